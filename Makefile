@@ -1,0 +1,48 @@
+# `make` builds build/orbis. On a cluster, load the modules first; each of these can be overridden,
+# as in `make MPICC=cc HDF5_CFLAGS=-I$HDF5_ROOT/include HDF5_LIBS="-L$HDF5_ROOT/lib -lhdf5"`.
+MPICC ?= mpicc
+PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
+CFLAGS ?= -O3 -g
+BUILD ?= build
+
+# Deferred, so that `make deps demo` asks about packages only once they are installed.
+package = $(shell $(PKG_CONFIG) --silence-errors $(1) $(2))
+hdf5_package = $(firstword $(foreach p,hdf5-mpi hdf5-openmpi hdf5,$(if $(call package,--libs,$(p)),$(p))) hdf5)
+HDF5_CFLAGS ?= $(call package,--cflags,$(hdf5_package))
+HDF5_LIBS ?= $(or $(call package,--libs,$(hdf5_package)),-lhdf5)
+INIH_CFLAGS ?= $(call package,--cflags,inih)
+INIH_LIBS ?= $(or $(call package,--libs,inih),-linih)
+CHECK_LIBS ?= $(call package,--libs,check)
+
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-value
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD)/generated \
+    $(HDF5_CFLAGS) $(INIH_CFLAGS) $(CPPFLAGS)
+COMPILE = $(MPICC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) -lm
+
+.DEFAULT_GOAL := $(BUILD)/orbis
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+CLI_OBJECTS = $(call objects,$(wildcard src/cli/*.c))
+LIBRARY_OBJECTS = $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+
+$(BUILD)/orbis: $(CLI_OBJECTS) $(BUILD)/liborbis.a
+	$(LINK)
+
+$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS)
+	rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_SUPPORT = $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+
+$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(TEST_SUPPORT) $(BUILD)/liborbis.a
+	$(LINK) $(CHECK_LIBS)
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

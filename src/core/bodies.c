@@ -1,0 +1,137 @@
+#include "core/bodies.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/threads.h"
+
+void *column_data(const Column *column)
+{
+    void *data;
+    memcpy(&data, column->handle, sizeof data);
+    return data;
+}
+
+static void column_set_data(const Column *column, void *data) { memcpy(column->handle, &data, sizeof data); }
+
+/* Pages that are never written cost nothing, so commands that compute no forces do not pay for these. */
+static void allocate_results(Bodies *bodies)
+{
+    for (int k = 0; k < 3; k++)
+        bodies->acceleration[k] = memory_resize(bodies->acceleration[k], 0, bodies->capacity, sizeof(double));
+    bodies->potential = memory_resize(bodies->potential, 0, bodies->capacity, sizeof(double));
+}
+
+Bodies *bodies_create(size_t count)
+{
+    static const char *const position_names[] = {"x", "y", "z"}, *const velocity_names[] = {"vx", "vy", "vz"};
+    Bodies *bodies = memory_zeroed(1, sizeof *bodies);
+    for (int k = 0; k < 3; k++) {
+        bodies_add_column(bodies, position_names[k], sizeof(double), &bodies->position[k]);
+        bodies_add_column(bodies, velocity_names[k], sizeof(double), &bodies->velocity[k]);
+    }
+    bodies_add_column(bodies, "mass", sizeof(double), &bodies->mass);
+    bodies_add_column(bodies, "id", sizeof(uint64_t), &bodies->id);
+    bodies_add_column(bodies, "type", sizeof(uint8_t), &bodies->type);
+    allocate_results(bodies);
+    bodies_resize(bodies, count);
+    return bodies;
+}
+
+void bodies_destroy(Bodies *bodies)
+{
+    if (!bodies)
+        return;
+    for (size_t c = 0; c < bodies->column_count; c++)
+        free(column_data(&bodies->columns[c]));
+    for (int k = 0; k < 3; k++)
+        free(bodies->acceleration[k]);
+    free(bodies->potential);
+    free(bodies->columns);
+    free(bodies);
+}
+
+void bodies_add_column(Bodies *bodies, const char *name, size_t size, void *handle)
+{
+    const size_t last = bodies->column_count++;
+    bodies->columns = memory_resize(bodies->columns, last, last + 1, sizeof(Column));
+    bodies->columns[last] = (Column){.name = name, .size = size, .handle = handle};
+    void *data = memory_allocate(bodies->capacity, size);
+    column_set_data(&bodies->columns[last], memset(data, 0, bodies->count * size));
+}
+
+void bodies_remove_column(Bodies *bodies, void *handle)
+{
+    size_t kept = 0;
+    for (size_t c = 0; c < bodies->column_count; c++) {
+        if (bodies->columns[c].handle == handle)
+            free(column_data(&bodies->columns[c]));
+        else
+            bodies->columns[kept++] = bodies->columns[c];
+    }
+    bodies->column_count = kept;
+}
+
+void bodies_resize(Bodies *bodies, size_t count)
+{
+    if (count > bodies->capacity) {
+        bodies->capacity = count + count / 16 + 64;
+        allocate_results(bodies);
+        for (size_t c = 0; c < bodies->column_count; c++) {
+            const Column *column = &bodies->columns[c];
+            column_set_data(
+                column, memory_resize(column_data(column), bodies->count, bodies->capacity, column->size));
+        }
+    }
+    bodies->count = count;
+}
+
+static inline __attribute__((always_inline)) void gather(const char *from, size_t size, const uint32_t *index,
+                                                         Span span, char *to)
+{
+    for (size_t i = span.first; i < span.end; i++)
+        memcpy(to + i * size, from + index[i] * size, size);
+}
+
+void column_gather(const Column *column, const uint32_t *index, size_t count, void *out)
+{
+    const char *from = column_data(column);
+#pragma omp parallel if (count > THREADS_WORTHWHILE)
+    {
+        const Span span = threads_span(count);
+        /* A constant size turns each copy into one move. */
+        if (column->size == 8)
+            gather(from, 8, index, span, out);
+        else if (column->size == 4)
+            gather(from, 4, index, span, out);
+        else if (column->size == 2)
+            gather(from, 2, index, span, out);
+        else if (column->size == 1)
+            gather(from, 1, index, span, out);
+        else
+            gather(from, column->size, index, span, out);
+    }
+}
+
+void bodies_permute(Bodies *bodies, const uint32_t *order)
+{
+    for (size_t c = 0; c < bodies->column_count; c++) {
+        const Column *column = &bodies->columns[c];
+        void *old = column_data(column);
+        if (column->size > sizeof(double)) {
+            void *wide = memory_allocate(bodies->capacity, column->size);
+            column_gather(column, order, bodies->count, wide);
+            column_set_data(column, wide);
+            free(old);
+            continue;
+        }
+        column_gather(column, order, bodies->count, bodies->potential);
+        if (column->size == sizeof(double)) {
+            column_set_data(column, bodies->potential);
+            bodies->potential = old;
+        } else {
+            memcpy(old, bodies->potential, bodies->count * column->size);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_record(Error *error, Status status, const char *format, ...)
+{
+    if (error->status != STATUS_DONE)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->status = status;
+}

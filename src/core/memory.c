@@ -1,0 +1,72 @@
+#include "core/memory.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, HUGE_PAGES_FROM = 4 << 20 };
+
+static void (*exhaustion_handler)(size_t bytes);
+
+void memory_on_exhaustion(void (*handler)(size_t bytes)) { exhaustion_handler = handler; }
+
+static _Noreturn void exhausted(size_t bytes)
+{
+    if (exhaustion_handler)
+        exhaustion_handler(bytes);
+    abort();
+}
+
+void *memory_allocate(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        exhausted(SIZE_MAX);
+    void *block;
+    if (posix_memalign(&block, ALIGNMENT, bytes + MEMORY_SLACK))
+        exhausted(bytes);
+    if (bytes >= HUGE_PAGES_FROM) { /* tree walks jump about, and small pages thrash the TLB */
+        const size_t into_page = (uintptr_t)block % (size_t)getpagesize();
+        madvise((char *)block - into_page, bytes + into_page, MADV_HUGEPAGE);
+    }
+    memset((char *)block + bytes, 0, MEMORY_SLACK);
+    return block;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return memset(memory_allocate(count, size), 0, count * size);
+}
+
+void *memory_resize(void *block, size_t kept, size_t count, size_t size)
+{
+    void *resized = memory_allocate(count, size);
+    if (block)
+        memcpy(resized, block, (kept < count ? kept : count) * size);
+    free(block);
+    return resized;
+}
+
+char *memory_printf(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        exhausted(strlen(format));
+    return text;
+}
+
+size_t memory_peak(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (size_t)usage.ru_maxrss * 1024;
+}

@@ -1,0 +1,34 @@
+/* What the user chose for gravity and for time stepping. The parameter table fills these. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "core/bodies.h"
+
+typedef enum { SOLVER_FMM, SOLVER_TREE, SOLVER_DIRECT } Solver;
+typedef enum { KERNEL_SPLINE, KERNEL_PLUMMER } Kernel;
+typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } Device;
+typedef enum { VECTORS_AUTO, VECTORS_AVX512, VECTORS_AVX2, VECTORS_PORTABLE } Vectors;
+typedef enum { BALANCE_INTERACTIONS, BALANCE_BODIES, BALANCE_VOLUME } Balance;
+
+typedef struct {
+    Solver solver;
+    Kernel kernel;
+    Device device;
+    Vectors vectors;
+    Balance balance;
+    double accuracy, theta;
+    double softening[TYPE_COUNT]; /* Plummer-equivalent lengths */
+    double constant;              /* G */
+} GravitySettings;
+
+typedef enum { INTEGRATOR_LEAPFROG } IntegratorKind;
+
+/* A length of time that is 0 was not given, and is derived from the system. */
+typedef struct {
+    IntegratorKind integrator;
+    bool adaptive;
+    double end, step, min_step, eta;
+    uint64_t max_steps; /* 0 for no limit */
+} TimeSettings;

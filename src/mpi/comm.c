@@ -1,0 +1,140 @@
+#include "mpi/comm.h"
+
+#include <math.h>
+#include <mpi.h>
+#include <omp.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+
+static MPI_Comm node_ranks(void)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    return node;
+}
+
+/* A core that several ranks may run on counts as a fraction for each. */
+static int own_cores(void)
+{
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    int users[CPU_SETSIZE];
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        users[cpu] = CPU_ISSET(cpu, &allowed) != 0;
+    MPI_Comm node = node_ranks();
+    MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+    MPI_Comm_free(&node);
+    double share = 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed))
+            share += 1.0 / users[cpu];
+    return (int)fmax(1, share + 1e-6);
+}
+
+void comm_start(int *argc, char ***argv)
+{
+    int provided;
+    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+    const int cores = own_cores();
+    /* OpenMP's own places narrow this thread's affinity to one core, and already give the count. */
+    if (!getenv("OMP_NUM_THREADS") && omp_get_num_places() == 0)
+        omp_set_num_threads(cores);
+}
+
+void comm_finish(void) { MPI_Finalize(); }
+
+void comm_abort(Status status)
+{
+    MPI_Abort(MPI_COMM_WORLD, (int)status);
+    abort();
+}
+
+int comm_rank(void)
+{
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank;
+}
+
+int comm_size(void)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return size;
+}
+
+bool comm_agree(Error *error)
+{
+    int first = error->status == STATUS_DONE ? comm_size() : comm_rank();
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first == comm_size())
+        return true;
+    MPI_Bcast(error, sizeof *error, MPI_BYTE, first, MPI_COMM_WORLD);
+    return false;
+}
+
+void comm_barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
+
+void comm_broadcast(void *data, size_t bytes) { MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD); }
+
+static void reduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation)
+{
+    MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, operation, MPI_COMM_WORLD);
+}
+
+void comm_sum(double *values, size_t count) { reduce(values, count, MPI_DOUBLE, MPI_SUM); }
+void comm_min(double *values, size_t count) { reduce(values, count, MPI_DOUBLE, MPI_MIN); }
+void comm_max(double *values, size_t count) { reduce(values, count, MPI_DOUBLE, MPI_MAX); }
+void comm_sum_counts(uint64_t *counts, size_t count) { reduce(counts, count, MPI_UINT64_T, MPI_SUM); }
+
+void comm_counts_before(uint64_t *counts, size_t count)
+{
+    MPI_Exscan(MPI_IN_PLACE, counts, (int)count, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
+    if (comm_rank() == 0)
+        memset(counts, 0, count * sizeof *counts);
+}
+
+uint64_t comm_total(uint64_t count)
+{
+    comm_sum_counts(&count, 1);
+    return count;
+}
+
+uint64_t comm_node_total(uint64_t count)
+{
+    MPI_Comm node = node_ranks();
+    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_UINT64_T, MPI_SUM, node);
+    MPI_Comm_free(&node);
+    return count;
+}
+
+Gathered comm_gather(const void *elements, size_t count, size_t size)
+{
+    const int ranks = comm_size(), mine = (int)count;
+    int *counts = memory_allocate(2 * (size_t)ranks, sizeof *counts), *offsets = counts + ranks;
+    MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, MPI_COMM_WORLD);
+    Gathered all = {.start = memory_zeroed((size_t)ranks + 1, sizeof(size_t))};
+    for (int r = 0; r < ranks; r++) {
+        offsets[r] = (int)all.start[r];
+        all.start[r + 1] = all.start[r] + (size_t)counts[r];
+    }
+    all.data = memory_allocate(all.start[ranks], size);
+    MPI_Datatype element;
+    MPI_Type_contiguous((int)size, MPI_BYTE, &element);
+    MPI_Type_commit(&element);
+    MPI_Allgatherv(elements, mine, element, all.data, counts, offsets, element, MPI_COMM_WORLD);
+    MPI_Type_free(&element);
+    free(counts);
+    return all;
+}
+
+void gathered_free(Gathered *gathered)
+{
+    free(gathered->data);
+    free(gathered->start);
+    *gathered = (Gathered){0};
+}

@@ -1,0 +1,46 @@
+/* The ranks of the job, and the collective operations that everything else needs.
+ * Every function but comm_rank, comm_size and comm_abort must be called by all ranks together. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+/* Starts MPI and, unless OMP_NUM_THREADS is set, takes a thread for each core this rank has to itself. */
+void comm_start(int *argc, char ***argv);
+void comm_finish(void);
+_Noreturn void comm_abort(Status status);
+
+int comm_rank(void);
+int comm_size(void);
+
+/* True if no rank has an error. Otherwise every rank takes that of the lowest rank that has one,
+ * so all of them leave together and one message is printed. */
+bool comm_agree(Error *error);
+
+void comm_barrier(void);
+void comm_broadcast(void *data, size_t bytes); /* from rank 0 */
+
+/* In place, with the result on every rank. */
+void comm_sum(double *values, size_t count);
+void comm_min(double *values, size_t count);
+void comm_max(double *values, size_t count);
+void comm_sum_counts(uint64_t *counts, size_t count);
+
+/* Replaces each count by its sum over the ranks below this one. */
+void comm_counts_before(uint64_t *counts, size_t count);
+
+uint64_t comm_total(uint64_t count);
+
+/* The sum over the ranks that share this rank's node. */
+uint64_t comm_node_total(uint64_t count);
+
+/* Every rank's elements, in rank order. Rank r's are start[r] to start[r + 1]. */
+typedef struct {
+    void *data;
+    size_t *start;
+} Gathered;
+
+Gathered comm_gather(const void *elements, size_t count, size_t size);
+void gathered_free(Gathered *gathered);
