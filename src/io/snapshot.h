@@ -1,0 +1,37 @@
+/* Files of bodies, in every format. All ranks call these functions together, and fail together. */
+#pragma once
+
+#include "core/bodies.h"
+#include "core/parameters.h"
+
+/* Comoving bodies follow GADGET, whatever file they came from: the time is the scale factor a, lengths and
+ * masses carry 1/h, and velocities are peculiar velocities over sqrt(a). */
+typedef struct {
+    double time;
+    Units units;
+    bool comoving;
+    double box_size, redshift, omega_matter, omega_lambda, hubble; /* 0 when the file has none */
+} SnapshotHeader;
+
+typedef struct {
+    Bodies *bodies; /* this rank's share; the caller destroys them */
+    SnapshotHeader header;
+} Snapshot;
+
+/* How the file that was read held its bodies. */
+typedef struct {
+    const char *format;
+    uint64_t files;
+} SnapshotSource;
+
+/* Reads input->file, or the set that it belongs to, and checks every body. Ranks get equal shares, in the
+ * order of the file. Bodies that would not fit in memory at `bytes_per_body` are refused unread. */
+bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *snapshot,
+                   SnapshotSource *source, Error *error);
+
+/* Whether snapshot_write would accept this path, for asking before a long computation: its format is
+ * known, its folder can be written, and it is not one of the input files. */
+bool snapshot_check_output(const char *path, const Parameters *parameters, Error *error);
+
+/* Writes as parameters->output says, leaving the bodies untouched. The file appears whole or not at all. */
+bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters *parameters, Error *error);
