@@ -9,3 +9,6 @@ bool start_bodies(const Parameters *parameters, Snapshot *start, SnapshotSource 
 /* For commands that compute gravity. Stops where it would have to guess, and fills in the constant and the
  * softening of parameters->gravity. The header is ready for the snapshots of the run, but for its time. */
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error);
+
+/* Sets gravity.softening from the galaxies, and says so, unless it was given or there are none. */
+void start_derive_softening(Parameters *parameters);

@@ -34,8 +34,8 @@ Bodies *bodies_create(size_t count)
     bodies_add_column(bodies, "mass", sizeof(double), &bodies->mass);
     bodies_add_column(bodies, "id", sizeof(uint64_t), &bodies->id);
     bodies_add_column(bodies, "type", sizeof(uint8_t), &bodies->type);
-    allocate_results(bodies);
     bodies_resize(bodies, count);
+    bodies_add_column(bodies, "level", sizeof(uint8_t), &bodies->level);
     return bodies;
 }
 
@@ -75,8 +75,8 @@ void bodies_remove_column(Bodies *bodies, void *handle)
 
 void bodies_resize(Bodies *bodies, size_t count)
 {
-    if (count > bodies->capacity) {
-        bodies->capacity = count + count / 16 + 64;
+    if (count + COLUMN_HEADROOM > bodies->capacity) {
+        bodies->capacity = count + count / 16 + COLUMN_HEADROOM;
         allocate_results(bodies);
         for (size_t c = 0; c < bodies->column_count; c++) {
             const Column *column = &bodies->columns[c];
@@ -84,6 +84,8 @@ void bodies_resize(Bodies *bodies, size_t count)
                 column, memory_resize(column_data(column), bodies->count, bodies->capacity, column->size));
         }
     }
+    if (bodies->level && count > bodies->count)
+        memset(bodies->level + bodies->count, 0, count - bodies->count);
     bodies->count = count;
 }
 

@@ -15,6 +15,9 @@ enum { RANK_BODY_LIMIT = 2000000000 };
 /* What a run needs at its peak, for refusing one that cannot fit; docs/methods.md has the budget. */
 enum { RUN_BYTES_PER_BODY = 140 };
 
+/* Every column has room for this many more elements than there are bodies. */
+enum { COLUMN_HEADROOM = 512 };
+
 typedef struct {
     const char *name;
     size_t size;  /* of an element */
@@ -26,6 +29,7 @@ typedef struct {
     double *position[3], *velocity[3], *mass;
     uint64_t *id;
     uint8_t *type;
+    uint8_t *level; /* a body's time step is the longest one, halved this many times; 0 when created */
 
     /* The results of the latest force evaluation. They are not carried: their memory is the scratch
      * space of reordering, of migration and of the tree build. */

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/settings.h"
+#include "core/text.h"
 #include "core/units.h"
 
 typedef struct {
@@ -78,6 +79,9 @@ bool parameters_parse(Parameters *parameters, const char *path, const char *text
 /* Takes a "section.key=value" from the command line. It replaces the file's value, so comes after it. */
 bool parameters_override(Parameters *parameters, const char *assignment, Error *error);
 
+/* Takes one key from a line of the parameter file, or from the command line if `line` is 0. */
+bool parameters_set(Parameters *parameters, Text key, Text value, size_t line, Error *error);
+
 /* Once all keys are in: refuses those that contradict each other, and galaxies that lack one. */
 bool parameters_check(const Parameters *parameters, Error *error);
 
@@ -88,6 +92,9 @@ static inline bool parameters_given(const Parameters *parameters, const char *ke
 {
     return parameters_origin(parameters, key) != NULL;
 }
+
+/* The length that gravity.softening gives a type: the last of the list beyond its end, and 0 without one. */
+double parameters_softening(const Parameters *parameters, int type);
 
 /* A new string: the present value of every field, derived ones too, as a parameter file. */
 char *parameters_text(const Parameters *parameters);

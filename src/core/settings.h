@@ -23,12 +23,33 @@ typedef struct {
     double constant;              /* G */
 } GravitySettings;
 
-typedef enum { INTEGRATOR_LEAPFROG } IntegratorKind;
+typedef enum {
+    INTEGRATOR_LEAPFROG,
+    INTEGRATOR_EULER,
+    INTEGRATOR_EULER_CROMER,
+    INTEGRATOR_RK4,
+    INTEGRATOR_ADAMS1,
+    INTEGRATOR_ADAMS2,
+    INTEGRATOR_ADAMS3,
+    INTEGRATOR_ADAMS4,
+    INTEGRATOR_ADAMS5,
+    INTEGRATOR_CASH_KARP,
+    INTEGRATOR_DORMAND_PRINCE,
+    INTEGRATOR_VERNER,
+    INTEGRATOR_FEHLBERG,
+    INTEGRATOR_TRAPEZOID,
+    INTEGRATOR_LOBATTO,
+    INTEGRATOR_GAUSS_LEGENDRE,
+    INTEGRATOR_COUNT
+} IntegratorKind;
+
+typedef enum { ARITHMETIC_DOUBLE, ARITHMETIC_QUAD } Arithmetic;
 
 /* A length of time that is 0 was not given, and is derived from the system. */
 typedef struct {
     IntegratorKind integrator;
+    Arithmetic precision;
     bool adaptive;
-    double end, step, min_step, eta;
+    double end, step, min_step, eta, tolerance;
     uint64_t max_steps; /* 0 for no limit */
 } TimeSettings;

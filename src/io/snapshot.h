@@ -21,7 +21,7 @@ typedef struct {
 /* How the file that was read held its bodies. */
 typedef struct {
     const char *format;
-    uint64_t files;
+    uint64_t files, counts[TYPE_COUNT]; /* over all ranks */
 } SnapshotSource;
 
 /* Reads input->file, or the set that it belongs to, and checks every body. Ranks get equal shares, in the

@@ -1,0 +1,36 @@
+/* `orbis convert` and `orbis ic`, which differ only in where their bodies come from. */
+#include <inttypes.h>
+
+#include "cli/commands.h"
+#include "cli/say.h"
+#include "cli/start.h"
+#include "mpi/comm.h"
+
+bool command_convert(const Arguments *arguments, Error *error)
+{
+    Parameters *parameters = arguments->parameters;
+    parameters->output.acceleration = parameters->output.potential = false; /* no forces are computed */
+    Snapshot snapshot;
+    SnapshotSource source;
+    if (!snapshot_check_output(arguments->output, parameters, error) ||
+        !start_bodies(parameters, &snapshot, &source, error))
+        return false;
+    if (!units_known(snapshot.header.units))
+        say("%s does not state its units, so neither will %s; units.system would add them",
+            parameters->input.file, arguments->output);
+    if (source.counts[0])
+        say("Gas keeps its positions, velocities, masses and IDs, and nothing else");
+    const bool written = snapshot_write(arguments->output, &snapshot, parameters, error);
+    if (written)
+        say("Wrote %" PRIu64 " bodies to %s", comm_total(snapshot.bodies->count), arguments->output);
+    bodies_destroy(snapshot.bodies);
+    return written;
+}
+
+bool command_ic(const Arguments *arguments, Error *error)
+{
+    if (!arguments->output)
+        return error_input(error, "ic needs a file to write; add -o OUT.hdf5");
+    start_derive_softening(arguments->parameters);
+    return command_convert(arguments, error);
+}

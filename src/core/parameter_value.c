@@ -1,0 +1,175 @@
+#include "core/parameter_value.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "core/paths.h"
+
+_Static_assert(sizeof(Solver) == sizeof(int), "choices are stored as int");
+
+static bool in_range(double number, Range range)
+{
+    return isfinite(number) && number <= range.high &&
+           (range.above_low ? number > range.low : number >= range.low);
+}
+
+static bool parse_number(Text text, Range range, double *number)
+{
+    return text_to_number(text, '.', number) && in_range(*number, range);
+}
+
+static bool parse_switch(Text text, bool *on)
+{
+    *on = text_is(text, "yes") || text_is(text, "true") || text_is(text, "on") || text_is(text, "1");
+    return *on || text_is(text, "no") || text_is(text, "false") || text_is(text, "off") || text_is(text, "0");
+}
+
+static bool parse_choice(Text text, const char *const *choices, int *choice)
+{
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (text_is(text, choices[*choice]))
+            return true;
+    return false;
+}
+
+/* Numbers between commas, or else between spaces, and perhaps within brackets. */
+static bool parse_list(Text text, Range range, NumberList *list)
+{
+    if (text.length > 1 && strchr("[(", text.start[0]) && strchr("])", text.start[text.length - 1]))
+        text = text_trim((Text){text.start + 1, text.length - 2});
+    const char separator = memchr(text.start, ',', text.length) ? ',' : ' ';
+    *list = (NumberList){memory_allocate(text.length, sizeof(double)), 0};
+    for (; text.length; text = text_trim(text)) {
+        const Text item = text_trim(text_take(&text, separator));
+        const bool follows_decimal_comma =
+            item.length > 1 && item.start[0] == '0' && isdigit((uint8_t)item.start[1]);
+        if (follows_decimal_comma || !parse_number(item, range, &list->values[list->count++]))
+            return false;
+    }
+    return list->count > 0;
+}
+
+static bool parse_vector(Text text, Range range, double *vector)
+{
+    NumberList list;
+    const bool parsed = parse_list(text, range, &list) && list.count == 3;
+    if (parsed)
+        memcpy(vector, list.values, 3 * sizeof *vector);
+    free(list.values);
+    return parsed;
+}
+
+static char *parse_path(Text text, const char *file)
+{
+    char *given = text_copy(text), *path = path_from(file, given);
+    free(given);
+    return path;
+}
+
+bool parameter_set(const Parameter *row, void *owner, Text value, const char *file)
+{
+    void *field = (char *)owner + row->offset;
+    parameter_clear(row, owner);
+    switch (row->kind) {
+    case KIND_NUMBER:
+        return parse_number(value, row->range, field);
+    case KIND_COUNT:
+        return text_to_count(value, '.', field) && in_range((double)*(uint64_t *)field, row->range);
+    case KIND_SWITCH:
+        return parse_switch(value, field);
+    case KIND_CHOICE:
+        return parse_choice(value, row->choices, field);
+    case KIND_VECTOR:
+        return parse_vector(value, row->range, field);
+    case KIND_LIST:
+        return parse_list(value, row->range, field);
+    case KIND_TEXT:
+    case KIND_PATH:
+        break;
+    }
+    *(char **)field = row->kind == KIND_PATH ? parse_path(value, file) : text_copy(value);
+    return value.length > 0;
+}
+
+void parameter_clear(const Parameter *row, void *owner)
+{
+    void *field = (char *)owner + row->offset;
+    if (row->kind == KIND_TEXT || row->kind == KIND_PATH) {
+        free(*(char **)field);
+        *(char **)field = NULL;
+    } else if (row->kind == KIND_LIST) {
+        free(((NumberList *)field)->values);
+        *(NumberList *)field = (NumberList){0};
+    }
+}
+
+bool parameter_is_zero(const Parameter *row, const void *owner)
+{
+    static const size_t sizes[] = {
+        [KIND_NUMBER] = sizeof(double),     [KIND_COUNT] = sizeof(uint64_t), [KIND_SWITCH] = sizeof(bool),
+        [KIND_CHOICE] = sizeof(int),        [KIND_TEXT] = sizeof(char *),    [KIND_PATH] = sizeof(char *),
+        [KIND_VECTOR] = 3 * sizeof(double), [KIND_LIST] = sizeof(NumberList)};
+    static const char zeros[3 * sizeof(double)];
+    return !memcmp((const char *)owner + row->offset, zeros, sizes[row->kind]);
+}
+
+static char *format_numbers(const double *numbers, size_t count)
+{
+    char *text = NULL;
+    for (size_t i = 0; i < count; i++)
+        string_append(&text, "%s%s", i ? ", " : "", digits_of(numbers[i]).text);
+    return text;
+}
+
+char *parameter_format(const Parameter *row, const void *owner)
+{
+    const void *field = (const char *)owner + row->offset;
+    switch (row->kind) {
+    case KIND_NUMBER:
+        return format_numbers(field, 1);
+    case KIND_COUNT:
+        return memory_printf("%" PRIu64, *(const uint64_t *)field);
+    case KIND_SWITCH:
+        return memory_printf("%s", *(const bool *)field ? "yes" : "no");
+    case KIND_CHOICE:
+        return memory_printf("%s", row->choices[*(const int *)field]);
+    case KIND_VECTOR:
+        return format_numbers(field, 3);
+    case KIND_LIST:
+        return format_numbers(((const NumberList *)field)->values, ((const NumberList *)field)->count);
+    case KIND_TEXT:
+    case KIND_PATH:
+        break;
+    }
+    const char *string = *(char *const *)field;
+    char *bare = row->kind == KIND_PATH ? path_absolute(string) : memory_printf("%s", string);
+    const char quote = strchr(bare, '"') ? '\'' : '"';
+    char *quoted = memory_printf("%c%s%c", quote, bare, quote);
+    free(bare);
+    return quoted;
+}
+
+char *parameter_expects(const Parameter *row)
+{
+    static const char *const phrases[] = {[KIND_NUMBER] = "a number",
+                                          [KIND_COUNT] = "a whole number",
+                                          [KIND_SWITCH] = "yes or no",
+                                          [KIND_CHOICE] = "",
+                                          [KIND_TEXT] = "text",
+                                          [KIND_PATH] = "a path",
+                                          [KIND_VECTOR] = "three numbers",
+                                          [KIND_LIST] = "a list of numbers"};
+    char *text = memory_printf("%s", phrases[row->kind]);
+    for (const char *const *choice = row->choices; choice && *choice; choice++)
+        string_append(&text, "%s%s", choice == row->choices ? "" : choice[1] ? ", " : " or ", *choice);
+    const Range range = row->range;
+    if (range.low < range.high && isfinite(range.low))
+        string_append(&text, " %s %g", range.above_low ? "above" : "from", range.low);
+    if (range.low < range.high && isfinite(range.high))
+        string_append(&text, " %s %g", range.above_low ? "and up to" : "to", range.high);
+    return text;
+}

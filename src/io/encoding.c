@@ -1,0 +1,87 @@
+#include "io/encoding.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+typedef union {
+    uint32_t bits;
+    float real;
+} Single;
+
+typedef union {
+    uint64_t bits;
+    double real;
+} Double;
+
+uint64_t decode_integer(const void *from, size_t size, bool swapped)
+{
+    if (size == sizeof(uint32_t)) {
+        uint32_t bits;
+        memcpy(&bits, from, sizeof bits);
+        return swapped ? __builtin_bswap32(bits) : bits;
+    }
+    uint64_t bits;
+    memcpy(&bits, from, sizeof bits);
+    return swapped ? __builtin_bswap64(bits) : bits;
+}
+
+double decode_real(const void *from, size_t size, bool swapped)
+{
+    const uint64_t bits = decode_integer(from, size, swapped);
+    return size == sizeof(float) ? (Single){.bits = (uint32_t)bits}.real : (Double){.bits = bits}.real;
+}
+
+void encode_integer(uint64_t value, size_t size, bool swapped, void *to)
+{
+    if (size == sizeof(uint32_t))
+        memcpy(to, &(uint32_t){swapped ? __builtin_bswap32((uint32_t)value) : (uint32_t)value},
+               sizeof(uint32_t));
+    else
+        memcpy(to, &(uint64_t){swapped ? __builtin_bswap64(value) : value}, sizeof(uint64_t));
+}
+
+void encode_real(double value, size_t size, bool swapped, void *to)
+{
+    const uint64_t bits =
+        size == sizeof(float) ? (Single){.real = (float)value}.bits : (Double){.real = value}.bits;
+    encode_integer(bits, size, swapped, to);
+}
+
+void decode_integers(const void *from, Encoding encoding, size_t count, uint64_t *to)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = decode_integer((const char *)from + i * encoding.stride, encoding.size, encoding.swapped);
+}
+
+void decode_reals(const void *from, Encoding encoding, size_t count, double *const *columns, size_t width)
+{
+    for (size_t k = 0; k < width; k++) {
+        const char *first = (const char *)from + k * encoding.size;
+        double *restrict column = columns[k];
+        for (size_t i = 0; i < count; i++)
+            column[i] = decode_real(first + i * encoding.stride, encoding.size, encoding.swapped);
+    }
+}
+
+void encode_integers(const uint64_t *column, Picked picked, Encoding encoding, void *to)
+{
+    for (size_t i = 0; i < picked.count; i++)
+        encode_integer(column[picked.index[i]], encoding.size, encoding.swapped,
+                       (char *)to + i * encoding.stride);
+}
+
+bool encode_reals(double *const *columns, size_t width, Picked picked, double scale, Encoding encoding,
+                  void *to)
+{
+    const double largest = encoding.size == sizeof(float) ? FLT_MAX : INFINITY;
+    bool fits = true;
+    for (size_t i = 0; i < picked.count; i++)
+        for (size_t k = 0; k < width; k++) {
+            const double value = scale * columns[k][picked.index[i]];
+            fits &= !(fabs(value) > largest);
+            encode_real(value, encoding.size, encoding.swapped,
+                        (char *)to + i * encoding.stride + k * encoding.size);
+        }
+    return fits;
+}

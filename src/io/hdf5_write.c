@@ -1,0 +1,182 @@
+/* One HDF5 file, written by all ranks together. A rank that has an error goes on making the collective calls
+ * until the others have heard of it. */
+#include <math.h>
+#include <stdio.h>
+
+#include "io/hdf5_header.h"
+#include "io/staged_file.h"
+#include "io/writer.h"
+#include "mpi/comm.h"
+
+enum { CHUNK_BODIES = 1 << 15, METADATA_BYTES = 1 << 15 };
+
+/* Its unit is a product of powers. Those of a and h apply to comoving bodies only. */
+typedef struct {
+    const char *name;
+    double *const *columns; /* NULL for the IDs */
+    size_t width;
+    const char *description; /* pynbody parses this, and needs the space after each power */
+    double length, mass, velocity, a, h;
+} Quantity;
+
+enum { MOST_QUANTITIES = 6 };
+
+static size_t list_quantities(const Output *output, Quantity *list)
+{
+    const Bodies *bodies = output->bodies;
+    size_t count = 0;
+    list[count++] =
+        (Quantity){"Coordinates", bodies->position, 3, "Position [U_L]", .length = 1, .a = 1, .h = -1};
+    list[count++] = (Quantity){"Velocities", bodies->velocity, 3, "Velocity [U_V]", .velocity = 1, .a = 0.5};
+    list[count++] = (Quantity){"Masses", &bodies->mass, 1, "Mass [U_M]", .mass = 1, .h = -1};
+    list[count++] = (Quantity){"ParticleIDs", NULL, 1, .description = "Identifier"};
+    if (output->parameters->output.acceleration)
+        list[count++] =
+            (Quantity){"Acceleration", bodies->acceleration, 3,       "Acceleration [U_V^2 U_L^-1 ]",
+                       .length = -1,   .velocity = 2,        .a = -2, .h = 1};
+    if (output->parameters->output.potential)
+        list[count++] =
+            (Quantity){"Potential", &bodies->potential, 1, "Potential [U_V^2 ]", .velocity = 2, .a = -1};
+    return count;
+}
+
+static size_t number_size(const Output *output, const Quantity *quantity)
+{
+    return quantity->columns ? output->real_size : sizeof(uint64_t);
+}
+
+static hid_t number_type(const Output *output, const Quantity *quantity)
+{
+    if (!quantity->columns)
+        return H5T_NATIVE_UINT64;
+    return output->real_size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+}
+
+static void expect(bool succeeded, const Output *output, Error *error)
+{
+    if (!succeeded)
+        error_failure(error, "cannot write %s (%s); check the disk and your quota", output->path,
+                      hdf5_reason().text);
+}
+
+/* In GADGET-4's words, and again in those that pynbody knows. */
+static bool put_units(hid_t dataset, const Quantity *quantity, const SnapshotHeader *header)
+{
+    const Units units = header->units;
+    const double a = header->comoving ? quantity->a : 0, h = header->comoving ? quantity->h : 0;
+    const double to_cgs = pow(units.length, quantity->length) * pow(units.mass, quantity->mass) *
+                          pow(units.velocity, quantity->velocity);
+    bool written = hdf5_put_number(dataset, "a_scaling", a);
+    written &= hdf5_put_number(dataset, "h_scaling", h);
+    if (!units_known(units))
+        return written;
+    written &= hdf5_put_number(dataset, "length_scaling", quantity->length);
+    written &= hdf5_put_number(dataset, "mass_scaling", quantity->mass);
+    written &= hdf5_put_number(dataset, "velocity_scaling", quantity->velocity);
+    written &= hdf5_put_number(dataset, "to_cgs", to_cgs);
+    written &= hdf5_put_string(dataset, "VarDescription", quantity->description);
+    written &= hdf5_put_number(dataset, "CGSConversionFactor", to_cgs);
+    written &= hdf5_put_number(dataset, "aexp-scale-exponent", a);
+    written &= hdf5_put_number(dataset, "h-scale-exponent", h);
+    return written;
+}
+
+static hid_t create_dataset(hid_t group, const Output *output, const Quantity *quantity, uint64_t rows)
+{
+    const int rank = quantity->width > 1 ? 2 : 1;
+    const hid_t space = H5Screate_simple(rank, (hsize_t[]){rows, quantity->width}, NULL);
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_obj_track_times(creation, false); /* so that equal runs give equal files */
+    if (output->parameters->output.compression) {
+        H5Pset_chunk(creation, rank, (hsize_t[]){rows < CHUNK_BODIES ? rows : CHUNK_BODIES, quantity->width});
+        H5Pset_shuffle(creation);
+        H5Pset_deflate(creation, (unsigned)output->parameters->output.compression);
+    } else {
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    }
+    const hid_t dataset = H5Dcreate2(group, quantity->name, number_type(output, quantity), space, H5P_DEFAULT,
+                                     creation, H5P_DEFAULT);
+    H5Pclose(creation);
+    H5Sclose(space);
+    return dataset;
+}
+
+static void write_piece(hid_t dataset, const Output *output, const Quantity *quantity, const Pieces *pieces,
+                        Error *error)
+{
+    const size_t size = number_size(output, quantity);
+    const Encoding encoding = {size, size * quantity->width, false};
+    if (!quantity->columns)
+        encode_integers(output->bodies->id, pieces->picked, encoding, pieces->buffer);
+    else if (!encode_reals(quantity->columns, quantity->width, pieces->picked, 1, encoding, pieces->buffer))
+        writer_refuse_overflow(output, error);
+
+    const hsize_t start[2] = {pieces->first_of_type, 0}, extent[2] = {pieces->picked.count, quantity->width};
+    const hid_t in_file = H5Dget_space(dataset), transfer = H5Pcreate(H5P_DATASET_XFER);
+    const hid_t in_memory = H5Screate_simple(H5Sget_simple_extent_ndims(in_file), extent, NULL);
+    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, extent,
+                        NULL); /* of no rows, if this rank has none */
+    H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
+    expect(H5Dwrite(dataset, number_type(output, quantity), in_memory, in_file, transfer, pieces->buffer) >=
+               0,
+           output, error);
+    H5Pclose(transfer);
+    H5Sclose(in_memory);
+    H5Sclose(in_file);
+}
+
+static void write_type(hid_t file, const Output *output, int type, Error *error)
+{
+    char name[16];
+    snprintf(name, sizeof name, "PartType%d", type);
+    const hid_t group = hdf5_create_group(file, name);
+    Quantity quantities[MOST_QUANTITIES];
+    hid_t datasets[MOST_QUANTITIES];
+    const size_t count = list_quantities(output, quantities);
+    for (size_t q = 0; q < count; q++) {
+        datasets[q] = create_dataset(group, output, &quantities[q], output->totals[type]);
+        expect(datasets[q] >= 0 && put_units(datasets[q], &quantities[q], output->header), output, error);
+    }
+    Pieces pieces = pieces_begin(output, type, 3 * sizeof(double));
+    while (comm_agree(error) && comm_total(pieces_next(&pieces)))
+        for (size_t q = 0; q < count; q++)
+            write_piece(datasets[q], output, &quantities[q], &pieces, error);
+    pieces_end(&pieces);
+    for (size_t q = 0; q < count; q++)
+        expect(H5Dclose(datasets[q]) >= 0, output, error);
+    H5Gclose(group);
+}
+
+static void write_file(const char *path, const Output *output, Error *error)
+{
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); /* for attributes above 64 KiB */
+    const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
+    expect(file >= 0, output, error);
+    H5Pclose(creation);
+    H5Pclose(access);
+    if (!comm_agree(error))
+        return;
+    expect(hdf5_header_write(file, output->header, output->totals, output->parameters), output, error);
+    for (int type = 0; type < TYPE_COUNT; type++)
+        if (output->totals[type] && comm_agree(error))
+            write_type(file, output, type, error);
+    expect(H5Fclose(file) >= 0, output, error);
+}
+
+bool hdf5_write(const Output *output, Error *error)
+{
+    Quantity quantities[MOST_QUANTITIES];
+    uint64_t bytes = METADATA_BYTES;
+    for (size_t q = list_quantities(output, quantities); q-- > 0;)
+        bytes += output->total * quantities[q].width * number_size(output, &quantities[q]);
+    StagedFile file;
+    if (!staged_begin(&file, output->path, bytes, error))
+        return false;
+    hdf5_quieten();
+    write_file(file.partial, output, error);
+    return staged_finish(&file, error);
+}

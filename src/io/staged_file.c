@@ -1,0 +1,95 @@
+#include "io/staged_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+#include "mpi/comm.h"
+
+static bool write_failed(const StagedFile *file, Error *error)
+{
+    return error_failure(error, "cannot write %s: %s; check the disk and your quota", file->path,
+                         strerror(errno));
+}
+
+/* MPI-IO and HDF5 recover badly from a full disk, so we ask for the space before they do. */
+static void create(const StagedFile *file, uint64_t bytes, Error *error)
+{
+    struct stat status;
+    if (!stat(file->path, &status) && !S_ISREG(status.st_mode)) {
+        error_input(error, "cannot write %s: it is a folder, a pipe or a device; name a file", file->path);
+        return;
+    }
+    const int descriptor = open(file->partial, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    if (descriptor < 0) {
+        error_input(error, "cannot write %s: %s; choose a folder that exists and that you may write to",
+                    file->path, strerror(errno));
+        return;
+    }
+    if (bytes && fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) &&
+        (errno == ENOSPC || errno == EDQUOT))
+        error_failure(error, "cannot write %s: %s; make room for %.3g MB", file->path, strerror(errno),
+                      (double)bytes / 1e6);
+    else if (ftruncate(descriptor, (off_t)bytes) ||
+             ftruncate(descriptor, 0)) /* against limits on a file's size */
+        write_failed(file, error);
+    close(descriptor);
+}
+
+static void release(StagedFile *file, bool remove)
+{
+    if (remove && comm_rank() == 0)
+        unlink(file->partial);
+    free(file->path);
+    free(file->partial);
+}
+
+bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *error)
+{
+    *file = (StagedFile){memory_printf("%s", path), memory_printf("%s.partial", path), -1};
+    if (comm_rank() == 0)
+        create(file, bytes, error);
+    if (comm_agree(error))
+        return true;
+    release(file, true);
+    return false;
+}
+
+void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t bytes, Error *error)
+{
+    for (size_t done = 0; done < bytes && error->status == STATUS_DONE;) {
+        if (file->descriptor < 0)
+            file->descriptor = open(file->partial, O_WRONLY);
+        const ssize_t written = file->descriptor < 0 ? -1
+                                                     : pwrite(file->descriptor, (const char *)data + done,
+                                                              bytes - done, (off_t)(offset + done));
+        if (written < 0)
+            write_failed(file, error);
+        done += (size_t)written;
+    }
+}
+
+bool staged_finish(StagedFile *file, Error *error)
+{
+    if (file->descriptor >= 0 && close(file->descriptor))
+        write_failed(file, error);
+    if (comm_agree(error) && comm_rank() == 0 && rename(file->partial, file->path))
+        write_failed(file, error);
+    const bool finished = comm_agree(error);
+    release(file, !finished);
+    return finished;
+}
+
+bool staged_probe(const char *path, Error *error)
+{
+    StagedFile file;
+    if (!staged_begin(&file, path, 0, error))
+        return false;
+    release(&file, true);
+    return true;
+}

@@ -1,0 +1,25 @@
+/* A file that all ranks write under a temporary name, and that takes its own name only when it is whole. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+typedef struct {
+    char *path, *partial;
+    int descriptor; /* negative until this rank first writes */
+} StagedFile;
+
+/* Collective. Creates it empty, having made sure that there is room for `bytes`. After a failure there is
+ * nothing to finish. */
+bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *error);
+
+/* Does nothing once there is an error, so that a writer need only ask at the end. */
+void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t bytes, Error *error);
+
+/* Collective. Puts it in place, or removes it if any rank has an error. */
+bool staged_finish(StagedFile *file, Error *error);
+
+/* Collective. Whether staged_begin would succeed for a small file. */
+bool staged_probe(const char *path, Error *error);

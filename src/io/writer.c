@@ -1,0 +1,48 @@
+#include "io/writer.h"
+
+#include <stdlib.h>
+
+#include "core/memory.h"
+
+Pieces pieces_begin(const Output *output, int type, size_t bytes_per_body)
+{
+    const Bodies *bodies = output->bodies;
+    Pieces pieces = {
+        .bodies = bodies, .type = type, .limit = bodies->count < PIECE_BODIES ? bodies->count : PIECE_BODIES};
+    pieces.next = output->totals[type] ? 0 : bodies->count;
+    pieces.index = memory_allocate(pieces.limit, sizeof *pieces.index);
+    pieces.buffer = memory_allocate(pieces.limit, bytes_per_body);
+    pieces.first_of_type = pieces.first_of_file = output->before[type];
+    for (int lower = 0; lower < type; lower++)
+        pieces.first_of_file += output->totals[lower];
+    return pieces;
+}
+
+bool pieces_next(Pieces *pieces)
+{
+    pieces->first_of_type += pieces->picked.count;
+    pieces->first_of_file += pieces->picked.count;
+    const Bodies *bodies = pieces->bodies;
+    size_t count = 0, i = pieces->next;
+    for (; i < bodies->count && count < pieces->limit; i++) {
+        pieces->index[count] = (uint32_t)i;
+        count += bodies->type[i] == pieces->type;
+    }
+    pieces->next = i;
+    pieces->picked = (Picked){pieces->index, count};
+    return count > 0;
+}
+
+void pieces_end(Pieces *pieces)
+{
+    free(pieces->index);
+    free(pieces->buffer);
+}
+
+bool writer_refuse_overflow(const Output *output, Error *error)
+{
+    return error_input(error,
+                       "cannot write %s: some numbers are too large for single precision; write HDF5 with "
+                       "output.precision=double, or use larger units",
+                       output->path);
+}
