@@ -32,7 +32,9 @@ LIBRARY_OBJECTS = $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
 $(BUILD)/orbis: $(CLI_OBJECTS) $(BUILD)/liborbis.a
 	$(LINK)
 
-$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS)
+include src/tree/kernels.mk
+
+$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS) $(KERNEL_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c

@@ -1,0 +1,23 @@
+/* Exact sums over the bodies of all ranks. Each rank adds its own sources to everyone's targets,
+ * a bounded number at a time. The bodies must be in the heap's groups. */
+#pragma once
+
+#include "tree/kdheap.h"
+
+typedef struct {
+    double acceleration[3], potential;
+    double pull; /* the summed sizes of the contributions to the acceleration */
+} ExactForce;
+
+typedef struct {
+    const GravitySettings *settings;
+    const Kernels *kernels;
+    const KdHeap *heap;
+    Bodies *bodies;
+} Direct;
+
+/* Collective. The forces on this rank's bodies index[0 .. count). */
+void direct_sample(const Direct *direct, const uint32_t *index, size_t count, ExactForce *forces);
+
+/* Collective. The same, stored as the bodies' results. */
+void direct_compute(const Direct *direct, const uint32_t *index, size_t count);

@@ -1,0 +1,56 @@
+/* Bodies in, forces on the active ones out. A Gravity lasts as long as its bodies, because each evaluation
+ * starts from the last one's domains, trees, accelerations and tolerance. Every function is collective. */
+#pragma once
+
+#include "core/bodies.h"
+#include "core/error.h"
+#include "core/settings.h"
+#include "core/timers.h"
+
+typedef struct Gravity Gravity;
+
+typedef struct {
+    /* Bodies of this level and above are active. The first request has 0: all of them. */
+    int level;
+
+    /* Keep the bodies where they are in memory, and the trees' leaves as they are. Forces are as accurate,
+     * but grow dearer as the bodies move. Otherwise bodies may change order and rank. */
+    bool refit;
+} GravityRequest;
+
+/* Relative errors against exact sums, for the worst particle type. */
+typedef struct {
+    double p99, worst;
+    double tail; /* the mean of the largest 3%: near the 99th percentile, but steadier in a small sample */
+    size_t sample;
+} ForceError;
+
+typedef struct {
+    const char *solver, *vectors;
+    uint64_t body_forces; /* on this rank, in all requests so far */
+    uint64_t checks;      /* how often the error has been measured */
+    ForceError error;     /* at the latest check, after any correction */
+    double tolerance;     /* that the checks have arrived at; 0 where nothing is corrected */
+
+    /* The active bodies of the latest request on this rank, and their interactions, counted in body pairs. */
+    const uint32_t *active;
+    size_t active_count;
+    double interactions;
+} GravityState;
+
+/* Returns NULL on an error. */
+Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers *timers, Error *error);
+void gravity_destroy(Gravity *gravity);
+
+/* Fills the acceleration and potential of the active bodies; those of the others are undefined. */
+bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error);
+
+/* Not collective. */
+const GravityState *gravity_state(const Gravity *gravity);
+
+typedef struct {
+    double total;
+    double imbalance; /* the largest count of a rank, over the mean */
+} Interactions;
+
+Interactions gravity_interactions(const Gravity *gravity);

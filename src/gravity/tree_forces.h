@@ -1,0 +1,36 @@
+/* One evaluation by the tree solvers over all ranks, at a given tolerance. Every function is collective. */
+#pragma once
+
+#include "core/timers.h"
+#include "mpi/orb.h"
+#include "tree/kdheap.h"
+
+typedef struct {
+    const GravitySettings *settings;
+    const Kernels *kernels;
+    Bodies *bodies;
+    Timers *timers;
+    KdHeap *heap;
+
+    Method method;
+    Orb orb;
+    Sinks sinks;
+    double total_mass;
+
+    /* Columns, as in Sinks. */
+    Coarse *force_scale;
+    float *cost;
+} TreeForces;
+
+/* The caller has filled in the first group of members, and the method but for its units. */
+void tree_forces_start(TreeForces *tree);
+void tree_forces_stop(TreeForces *tree);
+
+/* New domains and new trees. */
+bool tree_forces_rebuild(TreeForces *tree, Error *error);
+
+/* Fits the nodes to the bodies' present positions, and selects the sinks. */
+void tree_forces_prepare(TreeForces *tree, int level);
+
+/* Fills the sinks' results, and returns this rank's interactions. */
+double tree_forces_walk(TreeForces *tree);

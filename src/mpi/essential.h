@@ -1,0 +1,16 @@
+/* The exchange of locally essential trees. All ranks learn each other's demands and top nodes;
+ * only those for whom the top nodes are not enough get a message. */
+#pragma once
+
+#include "tree/package.h"
+
+typedef struct Exchange Exchange;
+
+/* Collective. The messages travel until exchange_finish. */
+Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *kernels, const Method *method);
+
+/* Fits Walk.poll. */
+void exchange_poll(void *exchange);
+
+/* What this rank's sinks need of all the others, to be freed with package_free_joined. */
+Forest exchange_finish(Exchange *exchange, const Method *method);

@@ -1,0 +1,28 @@
+/* Orthogonal recursive bisection (Salmon 1991): ranks [first, end) divide at the middle one,
+ * and their bodies at the matching fraction of the weight. Domains affect speed, never forces. */
+#pragma once
+
+#include "core/bodies.h"
+#include "core/error.h"
+#include "core/settings.h"
+
+typedef struct {
+    double low[3], high[3];
+} Box;
+
+typedef struct {
+    int axis; /* -1 before the first decomposition */
+    double position;
+    double tie_share; /* of the bodies exactly on the cut, the fraction that counts as below it */
+} OrbCut;
+
+typedef struct {
+    OrbCut *cuts; /* cuts[r] lies just below rank r */
+} Orb;
+
+Orb orb_create(void);
+void orb_free(Orb *orb);
+
+/* Collective: moves the cuts, and the bodies to their domains. `bounds` holds all bodies of all ranks.
+ * By interactions, a body weighs its cost times how often it is active. */
+bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds, Error *error);

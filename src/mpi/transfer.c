@@ -1,0 +1,58 @@
+#include "mpi/transfer.h"
+
+#include <mpi.h>
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "mpi/comm.h"
+
+/* MPI counts in int. */
+enum { CHUNK_BYTES = 1 << 30 };
+
+struct Transfer {
+    MPI_Request *requests;
+    size_t count, capacity;
+};
+
+void transfer_counts(const uint64_t *outgoing, uint64_t *incoming)
+{
+    MPI_Alltoall(outgoing, 1, MPI_UINT64_T, incoming, 1, MPI_UINT64_T, MPI_COMM_WORLD);
+}
+
+static void post(Transfer *transfer, Parcel parcel, int rank, bool receive)
+{
+    for (size_t done = 0; done < parcel.bytes; done += CHUNK_BYTES) {
+        transfer->requests =
+            memory_reserve(transfer->requests, &transfer->capacity, transfer->count + 1, sizeof(MPI_Request));
+        MPI_Request *request = &transfer->requests[transfer->count++];
+        const int bytes = parcel.bytes - done < CHUNK_BYTES ? (int)(parcel.bytes - done) : CHUNK_BYTES;
+        if (receive)
+            MPI_Irecv((char *)parcel.data + done, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
+        else
+            MPI_Isend((char *)parcel.data + done, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
+    }
+}
+
+Transfer *transfer_start(const Parcel *outgoing, const Parcel *incoming)
+{
+    Transfer *transfer = memory_zeroed(1, sizeof *transfer);
+    const int ranks = comm_size();
+    for (int rank = 0; rank < ranks; rank++)
+        post(transfer, incoming[rank], rank, true);
+    for (int rank = 0; rank < ranks; rank++)
+        post(transfer, outgoing[rank], rank, false);
+    return transfer;
+}
+
+void transfer_poll(Transfer *transfer)
+{
+    int done;
+    MPI_Testall((int)transfer->count, transfer->requests, &done, MPI_STATUSES_IGNORE);
+}
+
+void transfer_finish(Transfer *transfer)
+{
+    MPI_Waitall((int)transfer->count, transfer->requests, MPI_STATUSES_IGNORE);
+    free(transfer->requests);
+    free(transfer);
+}

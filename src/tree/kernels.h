@@ -1,0 +1,41 @@
+/* The vectorised parts of the solver, for one instruction set. Their source is in vector/. */
+#pragma once
+
+#include "tree/demand.h"
+#include "tree/exact.h"
+#include "tree/forest.h"
+#include "tree/method.h"
+#include "tree/sinks.h"
+
+typedef struct {
+    const Forest *sources;
+    const Sinks *sinks;
+    const Method *method;
+    bool remote; /* the sources do not include the sinks, and results add to those already there */
+
+    /* Called now and then on the main thread, to keep messages moving. May be NULL. */
+    void (*poll)(void *context);
+    void *context;
+} Walk;
+
+typedef struct {
+    const char *name;
+
+    /* Puts a run of body indices in kd order. Overwrites the bodies' results. */
+    void (*kd_order)(const Bodies *bodies, double length_scale, uint32_t *index, Span run);
+
+    /* Fills the heap that starts at `root` from a run of bodies in kd order. */
+    void (*fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run, double softening);
+
+    void (*walk)(const Walk *walk);
+
+    /* Whether every sink that the demand describes can take this node whole. */
+    bool (*satisfies)(const Node *node, const Demand *demand, const Method *method);
+
+    /* Adds the pull of a run of bodies, all of one softening length, to each target. */
+    void (*exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel, const Target *targets,
+                      ExactSum *sums, size_t count);
+} Kernels;
+
+/* The widest that this processor runs if `wanted` is VECTORS_AUTO; NULL if it lacks the one wanted. */
+const Kernels *kernels_choose(Vectors wanted);

@@ -1,0 +1,39 @@
+# vector/ is compiled once for each instruction set, and vector/order/ once more for each order of expansion.
+ORDERS = 1 3 4 5 6
+ifneq ($(filter x86_64-%,$(shell $(firstword $(MPICC)) -dumpmachine 2>/dev/null || $(CC) -dumpmachine)),)
+ISAS = portable avx2 avx512
+KERNEL_OBJECTS = $(call objects,src/tree/isa/choose_x86_64.c)
+else
+ISAS = portable
+KERNEL_OBJECTS = $(call objects,src/tree/isa/choose_portable.c)
+endif
+
+ISA_FLAGS_avx2 = -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
+ISA_FLAGS_avx512 = $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trapping-math $(XF)
+
+GENERATOR = src/tree/generate_operators.py
+GENERATED = $(BUILD)/generated/spline.h $(ORDERS:%=$(BUILD)/generated/order%/operators.h)
+
+$(BUILD)/generated/spline.h: $(GENERATOR)
+	@mkdir -p $(@D)
+	$(PYTHON) $< spline >$@
+
+$(BUILD)/generated/order%/operators.h: $(GENERATOR)
+	@mkdir -p $(@D)
+	$(PYTHON) $< $* >$@
+
+define isa_rules
+KERNEL_OBJECTS += $(patsubst %.c,$(BUILD)/$(1)/%.o,$(wildcard src/tree/vector/*.c src/tree/isa/$(1)/*.c))
+KERNEL_OBJECTS += $(ORDERS:%=$(BUILD)/$(1)/expansions_%.o)
+
+$(BUILD)/$(1)/%.o: %.c $(BUILD)/generated/spline.h
+	@mkdir -p $$(@D)
+	$$(COMPILE) $(call isa_flags,$(1))
+
+$(ORDERS:%=$(BUILD)/$(1)/expansions_%.o): $(BUILD)/$(1)/expansions_%.o: src/tree/vector/order/expansions.c \
+    $(BUILD)/generated/spline.h $(BUILD)/generated/order%/operators.h
+	@mkdir -p $$(@D)
+	$$(COMPILE) $(call isa_flags,$(1)) -I$(BUILD)/generated/order$$*
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rules,$(isa))))

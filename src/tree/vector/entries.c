@@ -1,0 +1,20 @@
+#include "tree/vector/entries.h"
+
+#include "tree/vector/expansions.h"
+
+const Kernels FOR_ISA(kernels) = {
+    .name = ISA_NAME,
+    .kd_order = FOR_ISA(kd_order),
+    .fit_nodes = FOR_ISA(fit_nodes),
+    .walk = FOR_ISA(walk),
+    .satisfies = FOR_ISA(satisfies),
+    .exact_sum = FOR_ISA(exact_sum),
+};
+
+extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_3), FOR_ISA(expansions_4),
+    FOR_ISA(expansions_5), FOR_ISA(expansions_6);
+
+const Expansions *const FOR_ISA(expansions)[ORDER_HIGHEST + 1] = {
+    [1] = &FOR_ISA(expansions_1), [3] = &FOR_ISA(expansions_3), [4] = &FOR_ISA(expansions_4),
+    [5] = &FOR_ISA(expansions_5), [6] = &FOR_ISA(expansions_6),
+};

@@ -1,0 +1,157 @@
+/* The upward pass: centres, radii and moments, from the leaves to the root. */
+#include <float.h>
+#include <math.h>
+
+#include "tree/vector/entries.h"
+#include "tree/vector/expansions.h"
+
+/* Radii bounded from the two children grow too loose, so small nodes measure their bodies
+ * and large ones look this many levels down. */
+enum { MEASURED_SIZE = 4 * LEAF_SIZE, LOOK_DOWN = 3, TASK_SIZE = 8192 };
+
+typedef struct {
+    const Forest *forest;
+    const Method *method;
+    const Expansions *expansions;
+    size_t before_root;
+    float softening;
+} Fit;
+
+static size_t load_bodies(const Fit *fit, const Node *node, const double origin[3], Points *out)
+{
+    for (size_t i = 0; i < node->count; i += LANES)
+        load_points(fit->forest, fit->method, node->first + i, node->count - i, origin, 0, &out[i / LANES]);
+    return (node->count + LANES - 1) / LANES;
+}
+
+/* `weighted` is the sum of mass (r / radius)^order. */
+static void set_size(const Fit *fit, Node *node, float radius, float weighted)
+{
+    const float mean = weighted / larger(node->mass, FLT_MIN);
+    node->radius = radius;
+    node->spread = radius * (0 ? sqrtf(sqrtf(mean)) : powf(mean, 1 / (float)(TUNE[20] ? (int)TUNE[20] : fit->method->order)));
+}
+
+static void measure_bodies(const Fit *fit, Node *node, const Points *points, size_t count)
+{
+    vfloat distance[MEASURED_SIZE / LANES], farthest = {0}, weighted = {0};
+    for (size_t v = 0; v < count; v++) {
+        distance[v] = square_root(norm2(points[v].x, points[v].y, points[v].z));
+        farthest = maximum(farthest, distance[v]);
+    }
+    const float radius = greatest_lane(farthest), per_radius = 1 / larger(radius, FLT_MIN);
+    for (size_t v = 0; v < count; v++)
+        weighted += points[v].mass * power(distance[v] * per_radius, (TUNE[20] ? (int)TUNE[20] : fit->method->order));
+    set_size(fit, node, radius, sum_lanes(weighted));
+}
+
+static size_t list_descendants(const Node *nodes, int32_t node, int levels, uint32_t *out)
+{
+    if (levels == 0 || nodes[node].child == NODE_LEAF) {
+        *out = (uint32_t)node;
+        return 1;
+    }
+    const size_t count = list_descendants(nodes, nodes[node].child, levels - 1, out);
+    return count + list_descendants(nodes, nodes[node].child + 1, levels - 1, out + count);
+}
+
+static void measure_descendants(const Fit *fit, size_t index)
+{
+    Node *node = &fit->forest->nodes[index];
+    uint32_t id[(1 << LOOK_DOWN) + LANES];
+    const size_t count = list_descendants(fit->forest->nodes, (int32_t)index, LOOK_DOWN, id);
+    for (size_t j = count; j < count + LANES; j++)
+        id[j] = id[0];
+    const Sink origin = {.centre = {node->centre[0], node->centre[1], node->centre[2]}};
+    vfloat typical[(1 << LOOK_DOWN) / LANES + 1], mass[(1 << LOOK_DOWN) / LANES + 1], farthest = {0}, weighted = {0};
+    for (size_t j = 0; j < count; j += LANES) {
+        const Nodes part = load_nodes(fit->forest->nodes, id + j, &origin);
+        const vfloat distance2 = norm2(part.x, part.y, part.z), distance = square_root(distance2);
+        farthest = maximum(farthest, distance + part.radius);
+        /* Exact for a point and for a concentric part; between them, a fit to the mean over a ball. */
+        typical[j / LANES] = square_root(distance2 + part.spread * (part.spread + 0.3F * distance));
+        mass[j / LANES] = where(first_lanes(count - j), part.mass);
+    }
+    const float radius = greatest_lane(farthest), per_radius = 1 / larger(radius, FLT_MIN);
+    for (size_t v = 0; v * LANES < count; v++)
+        weighted += mass[v] * power(typical[v] * per_radius, (TUNE[20] ? (int)TUNE[20] : fit->method->order));
+    set_size(fit, node, radius, sum_lanes(weighted));
+}
+
+static void fit_leaf(const Fit *fit, size_t index)
+{
+    Node *leaf = &fit->forest->nodes[index];
+    for (int k = 0; k < 3; k++)
+        leaf->centre[k] = fit->forest->position[k][leaf->first] * fit->method->length_scale;
+    Points points[LEAF_VECTORS];
+    const size_t count = load_bodies(fit, leaf, leaf->centre, points);
+    vfloat x = {0}, y = {0}, z = {0}, mass = {0};
+    for (const Points *p = points; p < points + count; p++) {
+        x += p->mass * p->x;
+        y += p->mass * p->y;
+        z += p->mass * p->z;
+        mass += p->mass;
+    }
+    const float4 sums = sum_each(x, y, z, mass), mean = sums / larger(sums[3], FLT_MIN);
+    leaf->mass = sums[3];
+    for (int k = 0; k < 3; k++)
+        leaf->centre[k] += mean[k];
+    load_bodies(fit, leaf, leaf->centre, points);
+    measure_bodies(fit, leaf, points, count);
+    fit->expansions->p2m(leaf, points, count, fit->forest->moments + index * moment_stride((TUNE[20] ? (int)TUNE[20] : fit->method->order)));
+}
+
+static void fit_parent(const Fit *fit, size_t index)
+{
+    Node *node = &fit->forest->nodes[index];
+    const Node *left = &fit->forest->nodes[node->child], *right = left + 1;
+    node->mass = left->mass + right->mass;
+    const double right_share = right->mass / ((double)left->mass + right->mass + DBL_MIN);
+    for (int k = 0; k < 3; k++)
+        node->centre[k] = left->centre[k] + right_share * (right->centre[k] - left->centre[k]);
+    if (node->count <= MEASURED_SIZE) {
+        Points points[MEASURED_SIZE / LANES];
+        measure_bodies(fit, node, points, load_bodies(fit, node, node->centre, points));
+    } else {
+        measure_descendants(fit, index);
+    }
+    fit->expansions->m2m(fit->forest, index);
+}
+
+/* `place` counts from 1 within the heap. */
+static void fit_subtree(const Fit *fit, size_t place, Span run)
+{
+    const size_t index = fit->before_root + place, count = run.end - run.first;
+    Node *node = &fit->forest->nodes[index];
+    *node = (Node){.softening = fit->softening, .first = (uint32_t)run.first, .count = (uint32_t)count};
+    if (count <= LEAF_SIZE) {
+        fit_leaf(fit, index);
+        return;
+    }
+    node->child = (int32_t)(index + place);
+    const Span left = {run.first, heap_middle(run)}, right = {left.end, run.end};
+    if (count > TASK_SIZE) {
+#pragma omp task
+        fit_subtree(fit, 2 * place, left);
+#pragma omp task
+        fit_subtree(fit, 2 * place + 1, right);
+#pragma omp taskwait
+    } else {
+        fit_subtree(fit, 2 * place, left);
+        fit_subtree(fit, 2 * place + 1, right);
+    }
+    fit_parent(fit, index);
+}
+
+void FOR_ISA(fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run, double softening)
+{
+    const Fit fit = {forest, method, FOR_ISA(expansions)[method->order], root - 1,
+                     (float)(softening * method->length_scale)};
+#pragma omp parallel if (run.end - run.first > TASK_SIZE)
+    {
+        const unsigned mode = flush_denormals();
+#pragma omp single
+        fit_subtree(&fit, 1, run);
+        restore_denormals(mode);
+    }
+}

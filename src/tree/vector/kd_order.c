@@ -1,0 +1,198 @@
+/* Median splits on the axis of greatest variance. Only three floats and an index move, to and fro
+ * between two buffers. The floats are offsets from a nearby body, taken afresh when they grow too coarse. */
+#include <math.h>
+
+#include "tree/vector/entries.h"
+
+enum { INDEX = 3, COLUMNS = 4, TASK_SIZE = 8192 };
+
+typedef struct {
+    const Bodies *bodies;
+    double length_scale;
+    uint32_t *index;
+    float *side[2][COLUMNS];
+} Sorter;
+
+static uint32_t body_at(float *const *side, size_t i)
+{
+    uint32_t body;
+    memcpy(&body, side[INDEX] + i, sizeof body);
+    return body;
+}
+
+static void take_offsets(const Sorter *sorter, float *const *side, Span run, uint32_t origin)
+{
+    for (int k = 0; k < 3; k++) {
+        const double *position = sorter->bodies->position[k], from = position[origin], scale = sorter->length_scale;
+        for (size_t i = run.first; i < run.end; i++)
+            side[k][i] = (float)((position[body_at(side, i)] - from) * scale);
+    }
+}
+
+/* Also tells whether the floats still resolve the run. */
+static int widest_axis(float *const *side, Span run, bool *resolved)
+{
+    vfloat sum[3] = {0}, squares[3] = {0};
+    const float first[3] = {side[0][run.first], side[1][run.first], side[2][run.first]};
+    size_t i = run.first;
+    for (; i < run.end; i += LANES)
+        for (int k = 0; k < 3; k++) {
+            vfloat x = load(side[k] + i) - first[k];
+            if (i + LANES > run.end)
+                x = where(first_lanes(run.end - i), x);
+            sum[k] += x;
+            squares[k] += x * x;
+        }
+    const float share = 1.0F / (float)(run.end - run.first);
+    const float4 mean = sum_each(sum[0], sum[1], sum[2], sum[2]) * share;
+    const float4 variance = sum_each(squares[0], squares[1], squares[2], squares[2]) * share - mean * mean;
+    const float widest = larger(variance[0], larger(variance[1], variance[2]));
+    *resolved = widest >= 1e-10F * (first[0] * first[0] + first[1] * first[1] + first[2] * first[2]);
+    return (widest != variance[0]) * (1 + (widest != variance[1]));
+}
+
+/* The value of rank k among the first `count` lanes; the others must be infinite. */
+static inline float ranked_lane(vfloat values, size_t count, size_t k)
+{
+    float lane[LANES];
+    store(lane, values);
+    vfloat below = {0};
+    for (int j = 0; j < LANES; j++)
+        below += where(less(splat(lane[j]), values), splat(1));
+    return greatest_lane(choose(less_equal(below, splat((float)k)) & first_lanes(count), values, splat(-INFINITY)));
+}
+
+typedef struct {
+    float value;
+    size_t below, equal;
+} Cut;
+
+/* Quickselect, with each pivot at the wanted rank of a sample. `spare` has three buffers as long as the input. */
+static Cut select_rank(const float *values, size_t count, size_t k, float *const spare[3])
+{
+    size_t below = 0;
+    for (int in = 2; count > LANES;) {
+        vfloat sample;
+        for (size_t j = 0; j < LANES; j++)
+            sample[j] = values[(2 * j + 1) * count / (2 * LANES)];
+        const vfloat pivot = splat(ranked_lane(sample, LANES, (uint32_t)k * (uint64_t)LANES / count));
+        const int low = in == 2 ? 0 : in + 1, high = 3 - in - low;
+        float *lower = spare[low], *higher = spare[high];
+        size_t lower_count = 0, higher_count = 0;
+        for (size_t i = 0; i < count; i += LANES) {
+            const vfloat x = load(values + i);
+            const unsigned valid = first_bits(count - i);
+            const unsigned under = mask_bits(less(x, pivot)) & valid, over = mask_bits(less(pivot, x)) & valid;
+            store(lower + lower_count, (vfloat)compress((vint)x, under));
+            store(higher + higher_count, (vfloat)compress((vint)x, over));
+            lower_count += count_bits(under);
+            higher_count += count_bits(over);
+        }
+        const size_t not_higher = count - higher_count;
+        if (k >= lower_count && k < not_higher)
+            return (Cut){pivot[0], below + lower_count, not_higher - lower_count};
+        const bool is_higher = k >= not_higher;
+        in = is_higher ? high : low;
+        values = spare[in];
+        count = is_higher ? higher_count : lower_count;
+        k -= is_higher ? not_higher : 0;
+        below += is_higher ? not_higher : 0;
+    }
+    const vfloat x = choose(first_lanes(count), load(values), splat(INFINITY));
+    const vfloat value = splat(ranked_lane(x, count, k));
+    const size_t under = count_bits(mask_bits(less(x, value)));
+    return (Cut){value[0], below + under, count_bits(mask_bits(less_equal(x, value))) - under};
+}
+
+/* Each permuted vector is stored at both ends; what does not belong there is overwritten later. */
+static void partition(float *const *from, float *const *to, Span run, int axis, float cut, size_t ties)
+{
+    const float *key = from[axis];
+    size_t left = run.first, right = run.end, i = run.first;
+    for (; (run.end - i) % LANES; i++) {
+        const bool tie = ties && key[i] == cut;
+        const size_t place = key[i] < cut || tie ? left++ : --right;
+        ties -= tie;
+        for (int c = 0; c < COLUMNS; c++)
+            memcpy(to[c] + place, from[c] + i, sizeof(float));
+    }
+    const float *const source[COLUMNS] = {from[0], from[1], from[2], from[3]};
+    float *const target[COLUMNS] = {to[0], to[1], to[2], to[3]};
+    for (; i < run.end; i += LANES) {
+        unsigned goes_left = mask_bits(less(load(key + i), splat(cut)));
+        if (ties)
+            for (unsigned tied = mask_bits(less_equal(load(key + i), splat(cut))) & ~goes_left; tied && ties;
+                 tied &= tied - 1, ties--)
+                goes_left |= tied & -tied;
+        const vint lanes = selected_first(goes_left);
+        for (int c = 0; c < COLUMNS; c++) {
+            const vfloat moved = permute(load(source[c] + i), lanes);
+            store(target[c] + left, moved);
+            store(target[c] + right - LANES, moved);
+        }
+        left += count_bits(goes_left);
+        right -= LANES - count_bits(goes_left);
+    }
+}
+
+static Cut find_cut(float *const *from, float *const *to, Span run, int axis)
+{
+    return select_rank(from[axis] + run.first, run.end - run.first, heap_middle(run) - run.first,
+                       (float *[]){to[0] + run.first, to[1] + run.first, to[2] + run.first});
+}
+
+static void split(const Sorter *sorter, Span run, int side)
+{
+    float *const *from = sorter->side[side], *const *to = sorter->side[!side];
+    const size_t count = run.end - run.first;
+    if (count <= LEAF_SIZE) {
+        memcpy(sorter->index + run.first, from[INDEX] + run.first, count * sizeof(uint32_t));
+        return;
+    }
+    bool resolved;
+    int axis = widest_axis(from, run, &resolved);
+    if (!resolved) {
+        take_offsets(sorter, from, run, body_at(from, run.first));
+        axis = widest_axis(from, run, &resolved);
+    }
+    Cut cut = find_cut(from, to, run, axis);
+    if (cut.equal > LEAF_SIZE && cut.value != 0) { /* the cut may fall within a clump that rounds to one float */
+        size_t tied = run.first;
+        while (from[axis][tied] != cut.value)
+            tied++;
+        take_offsets(sorter, from, run, body_at(from, tied));
+        cut = find_cut(from, to, run, axis);
+    }
+    const size_t middle = heap_middle(run);
+    partition(from, to, run, axis, cut.value, middle - run.first - cut.below);
+    if (count > TASK_SIZE) {
+#pragma omp task
+        split(sorter, (Span){run.first, middle}, !side);
+    } else {
+        split(sorter, (Span){run.first, middle}, !side);
+    }
+    split(sorter, (Span){middle, run.end}, !side);
+}
+
+void FOR_ISA(kd_order)(const Bodies *bodies, double length_scale, uint32_t *index, Span run)
+{
+    Sorter sorter = {.bodies = bodies, .length_scale = length_scale, .index = index};
+    double *const scratch[COLUMNS] = {bodies->acceleration[0], bodies->acceleration[1], bodies->acceleration[2],
+                                      bodies->potential};
+    const size_t second_half = (bodies->count + COLUMN_HEADROOM) / 16 * 16;
+    for (size_t c = 0; c < COLUMNS; c++) { /* staggered, so that the columns use different cache sets */
+        sorter.side[0][c] = (float *)scratch[c] + c * COLUMN_HEADROOM / 8;
+        sorter.side[1][c] = sorter.side[0][c] + second_half;
+    }
+    const size_t count = run.end - run.first;
+    const uint32_t origin = index[run.first + count / 2];
+#pragma omp parallel if (count > TASK_SIZE)
+    {
+        const Span share = threads_span(count), own = {run.first + share.first, run.first + share.end};
+        memcpy(sorter.side[0][INDEX] + own.first, index + own.first, (own.end - own.first) * sizeof *index);
+        take_offsets(&sorter, sorter.side[0], own, origin);
+#pragma omp barrier
+#pragma omp single
+        split(&sorter, run, 0);
+    }
+}

@@ -1,0 +1,156 @@
+#include "tree/vector/expansions.h"
+
+#include "tree/vector/radial.h"
+
+#include "operators.h"
+
+enum { STRIDE = (MOMENT_TERMS + 3) / 4 * 4, LOCAL_STRIDE = (LOCAL_TERMS + 3) / 4 * 4 };
+
+static float inverse_or_zero(float x) { return x > 1e-37F ? 1 / x : 0; }
+
+static void leaf_moments(const Node *leaf, const Points *points, size_t count, float *moments)
+{
+    const float per_length = inverse_or_zero((float)leaf->radius), per_mass = inverse_or_zero(leaf->mass);
+    vfloat sums[STRIDE + 1] = {0};
+    for (const Points *p = points; p < points + count; p++)
+        p2m(p->x * per_length, p->y * per_length, p->z * per_length, p->mass * per_mass, sums);
+#pragma GCC unroll 16
+    for (int m = 0; m < STRIDE; m += 4) {
+        const float4 quad = sum_each(sums[m], sums[m + 1], sums[m + 2], sums[m + 3]);
+        memcpy(moments + m, &quad, sizeof quad);
+    }
+}
+
+static void merge_moments(const Forest *forest, size_t node)
+{
+    const Node *parent = &forest->nodes[node];
+    const float per_length = inverse_or_zero((float)parent->radius), per_mass = inverse_or_zero(parent->mass);
+    float sums[STRIDE + 1] = {0};
+    for (size_t c = (size_t)parent->child; c < (size_t)parent->child + 2; c++) {
+        const Node *child = &forest->nodes[c];
+        m2m((float)(child->centre[0] - parent->centre[0]) * per_length,
+            (float)(child->centre[1] - parent->centre[1]) * per_length,
+            (float)(child->centre[2] - parent->centre[2]) * per_length, child->mass * per_mass,
+            (float)child->radius * per_length, forest->moments + c * STRIDE, sums);
+    }
+    memcpy(forest->moments + node * STRIDE, sums, STRIDE * sizeof *sums);
+}
+
+/* One vector of a list, with its moments. Lanes past the end are massless. */
+ALWAYS_INLINE Nodes load_sources(const Forest *forest, const NodeList *list, size_t head, const Sink *sink,
+                                 vfloat *moments)
+{
+    Nodes sources = load_nodes(forest->nodes, list->id + head, sink);
+    sources.mass = where(first_lanes(list->count - head), sources.mass);
+#pragma GCC unroll 16
+    for (int m = 0; m < STRIDE; m += 4)
+        gather_columns(forest->moments + m, STRIDE, list->id + head, moments + m);
+    return sources;
+}
+
+ALWAYS_INLINE vfloat radial_anywhere(Kernel kernel, vfloat r2, vfloat softening, vfloat *g)
+{
+    const bool reached = kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
+    return radial(kernel, reached, ORDER, r2, softening, g);
+}
+
+static void add_to_local(const Forest *forest, Kernel kernel, const NodeList *nodes, const PointList *points,
+                         const Sink *sink, Local *local)
+{
+    vfloat sums[LOCAL_STRIDE], g[ORDER_HIGHEST + 1];
+#pragma GCC unroll 100
+    for (int n = 0; n < LOCAL_STRIDE; n++)
+        sums[n] = splat(0);
+    enum { B = 4 };
+    for (size_t first = 0; first < nodes->count; first += B * LANES) {
+        struct { vfloat x, y, z, u, mass, radius, g[ORDER_HIGHEST + 1], moments[STRIDE + 1]; } pairs[B];
+        size_t count = 0;
+        for (size_t head = first; head < nodes->count && count < B; head += LANES, count++) {
+            const Nodes s = load_sources(forest, nodes, head, sink, pairs[count].moments);
+            const vfloat u = radial_anywhere(kernel, norm2(s.x, s.y, s.z), s.softening, pairs[count].g);
+            pairs[count].x = s.x * u; pairs[count].y = s.y * u; pairs[count].z = s.z * u; pairs[count].u = u;
+            pairs[count].mass = s.mass * u; pairs[count].radius = s.radius * u;
+        }
+        for (size_t v = 0; v < count; v++)
+            m2l(pairs[v].x, pairs[v].y, pairs[v].z, pairs[v].g, pairs[v].mass, pairs[v].mass * pairs[v].u, sink->radius * pairs[v].u, pairs[v].radius, pairs[v].moments, sums);
+    }
+    for (const Points *p = points->points; p < points->points + points->count; p++) {
+        const vfloat u = radial_anywhere(kernel, norm2(p->x, p->y, p->z), p->softening, g), potential = p->mass * u;
+        p2l(p->x * u, p->y * u, p->z * u, g, potential, potential * u, sink->radius * u, sums);
+    }
+#pragma GCC unroll 32
+    for (int n = 0; n < LOCAL_STRIDE; n += 4) {
+        float4 quad;
+        memcpy(&quad, local->term + n, sizeof quad);
+        quad += sum_each(sums[n], sums[n + 1], sums[n + 2], sums[n + 3]);
+        memcpy(local->term + n, &quad, sizeof quad);
+    }
+}
+
+static void shift_local(const Sink *parent, const Local *from, const Sink *child, Local *to)
+{
+    const float per_length = inverse_or_zero(parent->radius);
+    l2l((float)(parent->centre[0] - child->centre[0]) * per_length,
+        (float)(parent->centre[1] - child->centre[1]) * per_length,
+        (float)(parent->centre[2] - child->centre[2]) * per_length, parent->radius, child->radius * per_length,
+        from->term, to->term);
+    for (int n = LOCAL_TERMS; n < LOCAL_STRIDE; n++)
+        to->term[n] = 0;
+}
+
+static void evaluate_local(const Sink *sink, const Local *local, const vfloat offset[3], vfloat field[4])
+{
+    const float towards_centre = -inverse_or_zero(sink->radius);
+    l2p(offset[0] * towards_centre, offset[1] * towards_centre, offset[2] * towards_centre, sink->radius,
+        local->term, field);
+}
+
+ALWAYS_INLINE void apply_sources(Kernel kernel, bool reached, const Nodes *s, const vfloat *coefficients,
+                                 SinkLeaf *leaf)
+{
+    /* Two short loops overlap their steps better than one long chain of dependent instructions. */
+    struct { vfloat x, y, z, u, g[ORDER_HIGHEST + 1]; } pairs[LEAF_SIZE];
+    const size_t count = leaf->count;
+    for (size_t i = 0; i < count; i++) {
+        const vfloat x = s->x - leaf->x[i], y = s->y - leaf->y[i], z = s->z - leaf->z[i];
+        vfloat g[ORDER_HIGHEST + 1];
+        const vfloat u = radial(kernel, reached, ORDER, norm2(x, y, z), s->softening, reached ? pairs[i].g : g);
+        pairs[i].x = x * u; pairs[i].y = y * u; pairs[i].z = z * u; pairs[i].u = u;
+    }
+    for (size_t i = 0; i < count; i++) {
+        vfloat g[ORDER_HIGHEST + 1];
+        newton_derivatives(ORDER, g);
+        const vfloat u = pairs[i].u, potential = s->mass * u, force = potential * u;
+        m2p(pairs[i].x, pairs[i].y, pairs[i].z, reached ? pairs[i].g : g, potential, force, s->radius * u, coefficients, leaf->field[i]);
+    }
+}
+
+static void apply_multipoles(const Forest *forest, Kernel kernel, const NodeList *nodes, const Sink *sink,
+                             SinkLeaf *leaf)
+{
+    for (size_t head = 0; head < nodes->count; head += LANES) {
+        vfloat moments[STRIDE + 1], coefficients[M2P_TERMS + 1];
+        const Nodes s = load_sources(forest, nodes, head, sink, moments);
+        m2p_prepare(moments, coefficients);
+        const vfloat gap = maximum(square_root(norm2(s.x, s.y, s.z)) - sink->radius, splat(0));
+        if (kernel == KERNEL_PLUMMER)
+            apply_sources(KERNEL_PLUMMER, false, &s, coefficients, leaf);
+        else if (mask_bits(within_spline(gap * gap, s.softening)))
+            apply_sources(KERNEL_SPLINE, true, &s, coefficients, leaf);
+        else
+            apply_sources(KERNEL_SPLINE, false, &s, coefficients, leaf);
+    }
+}
+
+/* Priced by the number of terms, which predicts the measured times to about 20%. */
+const Expansions FOR_ORDER(expansions) = {
+    .p2m = leaf_moments,
+    .m2m = merge_moments,
+    .add_to_local = add_to_local,
+    .l2l = shift_local,
+    .l2p = evaluate_local,
+    .m2p = apply_multipoles,
+    .m2l_cost = 12 + 0.3F * ORDER * LOCAL_TERMS,
+    .p2l_cost = 0.4F * LOCAL_TERMS,
+    .m2p_cost = 2 + 0.3F * M2P_TERMS,
+};

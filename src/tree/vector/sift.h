@@ -1,0 +1,21 @@
+/* Sorting a sink's undecided sources into interaction lists, a vector at a time. */
+#pragma once
+
+#include "tree/vector/acceptance.h"
+#include "tree/vector/expansions.h"
+
+typedef struct {
+    const Forest *forest;
+    const Method *method;
+    NodeList queue;
+    NodeList m2l, m2p, distant_p2p, close_p2p, wide_leaves;
+    PointList points; /* for P2L */
+} Sifter;
+
+/* Adds what the sink can take into its local expansion to m2l and points, opening sources that are
+ * wider than the sink. The rest are kept for its parts. */
+void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink, const NodeList *undecided, NodeList *kept);
+
+/* Decides every source, into m2p and p2p. Gives up once it has looked at more than `budget`. */
+bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink, const SinkLeaf *leaf, const NodeList *undecided,
+                        size_t budget);

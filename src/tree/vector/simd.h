@@ -1,0 +1,105 @@
+/* The sources in this folder are compiled once for each instruction set, whose isa.h the include path
+ * selects. FOR_ISA gives their external names a suffix, and kernels.h chooses among them at start-up. */
+#pragma once
+
+#include <stddef.h>
+#include <string.h>
+
+#include "isa.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+typedef vfloat vfloat_unaligned __attribute__((aligned(4), may_alias));
+typedef vdouble vdouble_unaligned __attribute__((aligned(8), may_alias));
+
+static inline vfloat splat(float x) { return x - (vfloat){0}; }
+static inline vfloat load(const void *from) { return *(const vfloat_unaligned *)from; }
+static inline vdouble load_doubles(const double *from) { return *(const vdouble_unaligned *)from; }
+static inline void store(void *to, vfloat v) { *(vfloat_unaligned *)to = v; }
+
+static inline unsigned first_bits(size_t count) { return (1U << (count < LANES ? count : LANES)) - 1; }
+static inline vmask first_lanes(size_t count) { return bits_mask(first_bits(count)); }
+static inline size_t count_bits(unsigned bits) { return (size_t)__builtin_popcount(bits); }
+
+/* from * scale - origin, subtracted in double so that near neighbours far from zero stay apart. */
+static inline vfloat load_offsets(const double *from, double scale, double origin)
+{
+    return narrow(load_doubles(from) * scale - origin, load_doubles(from + DOUBLE_LANES) * scale - origin);
+}
+
+static inline vfloat inverse_root(vfloat v)
+{
+    const vfloat rough = rough_inverse_root(v);
+    return rough * 0.5F * (3 - v * rough * rough);
+}
+
+static inline vfloat norm2(vfloat x, vfloat y, vfloat z) { return x * x + y * y + z * z; }
+
+static inline vfloat power(vfloat x, int exponent)
+{
+    const vfloat square = x * x;
+    vfloat result = exponent & 1 ? x : square;
+    for (int left = (exponent - 1) / 2; left > 0; left--)
+        result *= square;
+    return result;
+}
+
+/* The sum of each vector's lanes: four at once cost little more than one. */
+static inline float4 sum_each(vfloat a, vfloat b, vfloat c, vfloat d)
+{
+    vfloat rows[4];
+    transpose_quads((vfloat[]){a, b, c, d}, rows);
+    return sum_quads((rows[0] + rows[1]) + (rows[2] + rows[3]));
+}
+
+static inline float4 greatest_of_each(vfloat a, vfloat b, vfloat c, vfloat d)
+{
+    vfloat rows[4];
+    transpose_quads((vfloat[]){a, b, c, d}, rows);
+    return greatest_quad(maximum(maximum(rows[0], rows[1]), maximum(rows[2], rows[3])));
+}
+
+static inline float sum_lanes(vfloat v)
+{
+    const float4 quad = sum_quads(v);
+    return (quad[0] + quad[1]) + (quad[2] + quad[3]);
+}
+
+static inline float larger(float a, float b) { return a > b ? a : b; }
+
+static inline float greatest_lane(vfloat v)
+{
+    const float4 quad = greatest_quad(v);
+    return larger(larger(quad[0], quad[1]), larger(quad[2], quad[3]));
+}
+
+/* Four consecutive floats from each of the rows id[0 .. LANES), as four vectors. */
+ALWAYS_INLINE void gather_columns(const float *table, size_t stride, const uint32_t *id, vfloat out[4])
+{
+    vfloat quads[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++) {
+        const float *row[LANES / 4];
+#pragma GCC unroll 4
+        for (int q = 0; q < LANES / 4; q++)
+            row[q] = table + id[4 * q + k] * stride;
+        quads[k] = load_quads(row);
+    }
+    transpose_quads(quads, out);
+}
+
+/* The same from a table of doubles, less an origin. */
+ALWAYS_INLINE void gather_offsets(const double *table, size_t stride, const uint32_t *id, const double origin[4],
+                                  vfloat out[4])
+{
+    vfloat quads[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++) {
+        const double *row[LANES / 4];
+#pragma GCC unroll 4
+        for (int q = 0; q < LANES / 4; q++)
+            row[q] = table + id[4 * q + k] * stride;
+        quads[k] = load_offset_quads(row, origin);
+    }
+    transpose_quads(quads, out);
+}
