@@ -13,13 +13,17 @@ HDF5_CFLAGS ?= $(call package,--cflags,$(hdf5_package))
 HDF5_LIBS ?= $(or $(call package,--libs,$(hdf5_package)),-lhdf5)
 INIH_CFLAGS ?= $(call package,--cflags,inih)
 INIH_LIBS ?= $(or $(call package,--libs,inih),-linih)
+GSL_CFLAGS ?= $(call package,--cflags,gsl)
+GSL_LIBS ?= $(or $(call package,--libs,gsl),-lgsl -lgslcblas)
+PNG_CFLAGS ?= $(call package,--cflags,libpng)
+PNG_LIBS ?= $(or $(call package,--libs,libpng),-lpng)
 CHECK_LIBS ?= $(call package,--libs,check)
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-value
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD)/generated \
-    $(HDF5_CFLAGS) $(INIH_CFLAGS) $(CPPFLAGS)
+    $(HDF5_CFLAGS) $(INIH_CFLAGS) $(GSL_CFLAGS) $(PNG_CFLAGS) $(CPPFLAGS)
 COMPILE = $(MPICC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
-LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) -lm
+LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) $(GSL_LIBS) $(PNG_LIBS) -lm
 
 .DEFAULT_GOAL := $(BUILD)/orbis
 .DELETE_ON_ERROR:
