@@ -36,6 +36,7 @@ Bodies *bodies_create(size_t count)
     bodies_add_column(bodies, "type", sizeof(uint8_t), &bodies->type);
     bodies_resize(bodies, count);
     bodies_add_column(bodies, "level", sizeof(uint8_t), &bodies->level);
+    bodies_add_column(bodies, "galaxy", sizeof(uint16_t), &bodies->galaxy);
     return bodies;
 }
 
@@ -84,8 +85,10 @@ void bodies_resize(Bodies *bodies, size_t count)
                 column, memory_resize(column_data(column), bodies->count, bodies->capacity, column->size));
         }
     }
-    if (bodies->level && count > bodies->count)
+    if (bodies->level && count > bodies->count) {
         memset(bodies->level + bodies->count, 0, count - bodies->count);
+        memset(bodies->galaxy + bodies->count, 0, (count - bodies->count) * sizeof *bodies->galaxy);
+    }
     bodies->count = count;
 }
 

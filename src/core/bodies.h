@@ -29,7 +29,8 @@ typedef struct {
     double *position[3], *velocity[3], *mass;
     uint64_t *id;
     uint8_t *type;
-    uint8_t *level; /* a body's time step is the longest one, halved this many times; 0 when created */
+    uint8_t *level;   /* a body's time step is the longest one, halved this many times; 0 when created */
+    uint16_t *galaxy; /* which galaxy a body started in, from 1; 0, for none, when created */
 
     /* The results of the latest force evaluation. They are not carried: their memory is the scratch
      * space of reordering, of migration and of the tree build. */

@@ -38,6 +38,13 @@ bool hdf5_get_number(hid_t file, const char *path, const char *name, double *val
     return hdf5_get(file, path, name, H5T_NATIVE_DOUBLE, value, 1);
 }
 
+hid_t hdf5_string_type(size_t size)
+{
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, size);
+    return type;
+}
+
 hid_t hdf5_create_group(hid_t file, const char *name)
 {
     const hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
@@ -68,8 +75,7 @@ bool hdf5_put_integer(hid_t object, const char *name, int value)
 
 bool hdf5_put_string(hid_t object, const char *name, const char *value)
 {
-    const hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, strlen(value) + 1);
+    const hid_t type = hdf5_string_type(strlen(value) + 1);
     const bool written = hdf5_put(object, name, type, value, 0);
     H5Tclose(type);
     return written;

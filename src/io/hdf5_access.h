@@ -21,6 +21,9 @@ size_t hdf5_get(hid_t file, const char *path, const char *name, hid_t type, void
 /* Leaves `value` as it is and returns false if there is no such single number. */
 bool hdf5_get_number(hid_t file, const char *path, const char *name, double *value);
 
+/* Of strings that take `size` bytes with their NUL. The caller closes it. */
+hid_t hdf5_string_type(size_t size);
+
 hid_t hdf5_create_group(hid_t file, const char *name);
 
 /* A count of 0 writes a scalar. */

@@ -107,6 +107,15 @@ static bool take_counts(hid_t file, const char *path, Contents *contents, Error 
     return true;
 }
 
+static void take_galaxy_names(hid_t file, SnapshotHeader *header)
+{
+    const hid_t type = hdf5_string_type(GALAXY_NAME_SIZE);
+    hdf5_get(file, "Orbis", "GalaxyNames", type, header->galaxy_names, MOST_GALAXY_NAMES);
+    H5Tclose(type);
+    for (size_t g = 0; g < MOST_GALAXY_NAMES; g++)
+        header->galaxy_names[g][GALAXY_NAME_SIZE - 1] = 0;
+}
+
 bool hdf5_header_read(hid_t file, const char *path, Contents *contents, Error *error)
 {
     if (H5Lexists(file, "Header", H5P_DEFAULT) <= 0)
@@ -120,6 +129,7 @@ bool hdf5_header_read(hid_t file, const char *path, Contents *contents, Error *e
     if (!take_box(file, path, &header->box_size, error) || !take_counts(file, path, contents, error))
         return false;
     take_universe(file, header);
+    take_galaxy_names(file, header);
     Units stated = {0};
     const bool swift = swift_unit_group(file, "Units", &stated);
     header->units = swift ? swift_units(file, stated) : gadget_units(file);

@@ -56,13 +56,25 @@ static bool write_config(hid_t file)
     return H5Gclose(group) >= 0 && written;
 }
 
-static bool write_provenance(hid_t file, const Parameters *parameters)
+static bool put_galaxy_names(hid_t group, const SnapshotHeader *header)
+{
+    hsize_t count = 0;
+    while (count < MOST_GALAXY_NAMES && header->galaxy_names[count][0])
+        count++;
+    const hid_t type = hdf5_string_type(GALAXY_NAME_SIZE);
+    const bool written = !count || hdf5_put(group, "GalaxyNames", type, header->galaxy_names, count);
+    H5Tclose(type);
+    return written;
+}
+
+static bool write_provenance(hid_t file, const SnapshotHeader *header, const Parameters *parameters)
 {
     const hid_t group = hdf5_create_group(file, "Orbis");
     char *text = parameters_text(parameters);
     bool written = hdf5_put_integer(group, "FormatVersion", SNAPSHOT_FORMAT_VERSION);
     written &= hdf5_put_string(group, "Build", "orbis " ORBIS_VERSION ", compiler " __VERSION__);
     written &= hdf5_put_string(group, "Parameters", text);
+    written &= put_galaxy_names(group, header);
     free(text);
     return H5Gclose(group) >= 0 && written;
 }
@@ -73,6 +85,6 @@ bool hdf5_header_write(hid_t file, const SnapshotHeader *header, const uint64_t 
     bool written = write_header(file, header, counts);
     written &= write_units(file, header);
     written &= counts[0] || write_config(file);
-    written &= write_provenance(file, parameters);
+    written &= write_provenance(file, header, parameters);
     return written;
 }

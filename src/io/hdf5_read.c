@@ -3,17 +3,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/paths.h"
 #include "io/encoding.h"
 #include "io/hdf5_header.h"
 
-typedef enum { FIELD_POSITION, FIELD_VELOCITY, FIELD_MASS, FIELD_ID, FIELD_COUNT } Field;
+typedef enum { FIELD_POSITION, FIELD_VELOCITY, FIELD_MASS, FIELD_ID, FIELD_GALAXY, FIELD_COUNT } Field;
 
 /* With the other names that a quantity goes by. */
-static const char *const names[FIELD_COUNT][4] = {
-    {"Coordinates"}, {"Velocities", "Velocity"}, {"Masses", "Mass", "DynamicalMasses"}, {"ParticleIDs"}};
-static const size_t widths[FIELD_COUNT] = {3, 3, 1, 1};
+static const char *const names[FIELD_COUNT][4] = {{"Coordinates"},
+                                                  {"Velocities", "Velocity"},
+                                                  {"Masses", "Mass", "DynamicalMasses"},
+                                                  {"ParticleIDs"},
+                                                  {"Galaxy"}};
+static const size_t widths[FIELD_COUNT] = {3, 3, 1, 1, 1};
 
 typedef struct {
     char name[40];
@@ -106,7 +110,9 @@ static void choose_memory_type(Field field, Dataset *dataset)
     const hid_t stored = H5Dget_type(dataset->id);
     const bool narrow = H5Tget_size(stored) <= 4, whole = H5Tget_class(stored) == H5T_INTEGER;
     dataset->is_signed = field == FIELD_ID && whole && H5Tget_sign(stored) == H5T_SGN_2;
-    if (field != FIELD_ID)
+    if (field == FIELD_GALAXY)
+        dataset->memory_type = H5T_NATIVE_UINT16;
+    else if (field != FIELD_ID)
         dataset->memory_type = narrow && !whole ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     else if (dataset->is_signed)
         dataset->memory_type = H5T_NATIVE_INT64;
@@ -143,7 +149,7 @@ static bool open_type(Hdf5 *hdf5, int type, Contents *contents, Error *error)
             return false;
         if (field == FIELD_POSITION)
             contents->counts[type] = dataset->rows;
-        if (!found && field != FIELD_ID && contents->counts[type])
+        if (!found && field < FIELD_ID && contents->counts[type])
             return error_input(error, "%s has no /PartType%d/%s; add it%s", hdf5->path, type, names[field][0],
                                field == FIELD_MASS ? ", or an entry in /Header/MassTable" : "");
         if (found && dataset->rows != contents->counts[type])
@@ -224,7 +230,9 @@ static bool read_hdf5(void *state, const Batch *batch, Error *error)
             return false;
         const size_t size = H5Tget_size(dataset->memory_type);
         const Encoding encoding = {size, size * widths[field], false};
-        if (field == FIELD_ID)
+        if (field == FIELD_GALAXY)
+            memcpy(batch->galaxy, batch->scratch, batch->count * size);
+        else if (field == FIELD_ID)
             decode_integers(batch->scratch, encoding, batch->count, batch->id);
         else
             decode_reals(batch->scratch, encoding, batch->count, columns[field], widths[field]);

@@ -13,13 +13,14 @@ enum { CHUNK_BODIES = 1 << 15, METADATA_BYTES = 1 << 15 };
 /* Its unit is a product of powers. Those of a and h apply to comoving bodies only. */
 typedef struct {
     const char *name;
-    double *const *columns; /* NULL for the IDs */
+    double *const *columns; /* NULL for whole numbers */
     size_t width;
     const char *description; /* pynbody parses this, and needs the space after each power */
     double length, mass, velocity, a, h;
+    Column whole;
 } Quantity;
 
-enum { MOST_QUANTITIES = 6 };
+enum { MOST_QUANTITIES = 7 };
 
 static size_t list_quantities(const Output *output, Quantity *list)
 {
@@ -29,7 +30,12 @@ static size_t list_quantities(const Output *output, Quantity *list)
         (Quantity){"Coordinates", bodies->position, 3, "Position [U_L]", .length = 1, .a = 1, .h = -1};
     list[count++] = (Quantity){"Velocities", bodies->velocity, 3, "Velocity [U_V]", .velocity = 1, .a = 0.5};
     list[count++] = (Quantity){"Masses", &bodies->mass, 1, "Mass [U_M]", .mass = 1, .h = -1};
-    list[count++] = (Quantity){"ParticleIDs", NULL, 1, .description = "Identifier"};
+    list[count++] = (Quantity){"ParticleIDs", NULL, 1, "Identifier",
+                               .whole = {.size = sizeof *bodies->id, .handle = (void *)&bodies->id}};
+    if (output->labelled)
+        list[count++] =
+            (Quantity){"Galaxy", NULL, 1, "Galaxy of origin",
+                       .whole = {.size = sizeof *bodies->galaxy, .handle = (void *)&bodies->galaxy}};
     if (output->parameters->output.acceleration)
         list[count++] =
             (Quantity){"Acceleration", bodies->acceleration, 3,       "Acceleration [U_V^2 U_L^-1 ]",
@@ -42,13 +48,13 @@ static size_t list_quantities(const Output *output, Quantity *list)
 
 static size_t number_size(const Output *output, const Quantity *quantity)
 {
-    return quantity->columns ? output->real_size : sizeof(uint64_t);
+    return quantity->columns ? output->real_size : quantity->whole.size;
 }
 
 static hid_t number_type(const Output *output, const Quantity *quantity)
 {
     if (!quantity->columns)
-        return H5T_NATIVE_UINT64;
+        return quantity->whole.size == sizeof(uint64_t) ? H5T_NATIVE_UINT64 : H5T_NATIVE_UINT16;
     return output->real_size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
 }
 
@@ -107,7 +113,7 @@ static void write_piece(hid_t dataset, const Output *output, const Quantity *qua
     const size_t size = number_size(output, quantity);
     const Encoding encoding = {size, size * quantity->width, false};
     if (!quantity->columns)
-        encode_integers(output->bodies->id, pieces->picked, encoding, pieces->buffer);
+        column_gather(&quantity->whole, pieces->picked.index, pieces->picked.count, pieces->buffer);
     else if (!encode_reals(quantity->columns, quantity->width, pieces->picked, 1, encoding, pieces->buffer))
         writer_refuse_overflow(output, error);
 

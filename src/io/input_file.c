@@ -136,6 +136,7 @@ static void aim_batch(Batch *batch, Bodies *bodies, size_t at)
     batch->mass = bodies->mass + at;
     batch->id = bodies->id + at;
     batch->types = bodies->type + at;
+    batch->galaxy = bodies->galaxy + at;
 }
 
 bool input_file_read(InputFile *file, Span wanted, Bodies *bodies, size_t at, uint64_t first_id, Error *error)

@@ -32,6 +32,7 @@ typedef struct {
     double *position[3], *velocity[3], *mass;
     uint64_t *id;
     uint8_t *types;
+    uint16_t *galaxy;
     void *scratch; /* BATCH_BYTES_PER_BODY for each */
 } Batch;
 

@@ -4,6 +4,8 @@
 #include "core/bodies.h"
 #include "core/parameters.h"
 
+enum { MOST_GALAXY_NAMES = 256, GALAXY_NAME_SIZE = 48 };
+
 /* Comoving bodies follow GADGET, whatever file they came from: the time is the scale factor a, lengths and
  * masses carry 1/h, and velocities are peculiar velocities over sqrt(a). */
 typedef struct {
@@ -11,6 +13,10 @@ typedef struct {
     Units units;
     bool comoving;
     double box_size, redshift, omega_matter, omega_lambda, hubble; /* 0 when the file has none */
+
+    /* Bodies whose `galaxy` is n belong to galaxy_names[n - 1]. The list ends at its first empty name, and
+     * labels beyond it have none. Only HDF5 files keep labels and names. */
+    char galaxy_names[MOST_GALAXY_NAMES][GALAXY_NAME_SIZE];
 } SnapshotHeader;
 
 typedef struct {

@@ -63,6 +63,14 @@ bool snapshot_check_output(const char *path, const Parameters *parameters, Error
     return check_name(path, parameters, error) && staged_probe(path, error);
 }
 
+static bool any_is_labelled(const Bodies *bodies)
+{
+    uint16_t bits = 0;
+    for (size_t i = 0; i < bodies->count; i++)
+        bits |= bodies->galaxy[i];
+    return comm_total(bits) > 0;
+}
+
 bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters *parameters, Error *error)
 {
     if (!check_name(path, parameters, error))
@@ -72,6 +80,7 @@ bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters
                      .bodies = snapshot->bodies,
                      .header = &snapshot->header,
                      .parameters = parameters,
+                     .labelled = any_is_labelled(snapshot->bodies),
                      .real_size =
                          parameters->output.precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double)};
     count_types(snapshot->bodies, output.totals);
