@@ -38,6 +38,7 @@ static bool load_parameter_file(Parameters *parameters, const char *path, Error 
         comm_broadcast(&length, sizeof length);
         comm_broadcast(text, length);
         text[length] = 0;
+        make_spaces_plain(text, length);
         loaded = parameters_parse(parameters, path, text, error);
     }
     free(text);

@@ -1,5 +1,6 @@
 /* `orbis convert` and `orbis ic`, which differ only in where their bodies come from. */
 #include <inttypes.h>
+#include <omp.h>
 
 #include "cli/commands.h"
 #include "cli/say.h"
@@ -20,9 +21,11 @@ bool command_convert(const Arguments *arguments, Error *error)
             parameters->input.file, arguments->output);
     if (source.counts[0])
         say("Gas keeps its positions, velocities, masses and IDs, and nothing else");
+    const double start = omp_get_wtime();
     const bool written = snapshot_write(arguments->output, &snapshot, parameters, error);
     if (written)
-        say("Wrote %" PRIu64 " bodies to %s", comm_total(snapshot.bodies->count), arguments->output);
+        say("Wrote %" PRIu64 " bodies to %s in %.3g s", comm_total(snapshot.bodies->count), arguments->output,
+            omp_get_wtime() - start);
     bodies_destroy(snapshot.bodies);
     return written;
 }

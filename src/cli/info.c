@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/say.h"
 #include "cli/start.h"
 #include "mpi/comm.h"
 
@@ -88,6 +89,7 @@ bool command_info(const Arguments *arguments, Error *error)
     if (!start_bodies(arguments->parameters, &snapshot, &source, error))
         return false;
     const Summary summary = summarise(snapshot.bodies);
+    say("Read %" PRIu64 " bodies in %.3g s", summary.total, source.seconds);
     if (comm_rank() == 0) {
         print_header(&snapshot.header, &source);
         print_summary(&summary, &source);

@@ -54,18 +54,19 @@ static char *next_line(char *buffer, int size, void *context)
     if (!line.length || starts_comment(line.start[0]))
         return strcpy(buffer, "");
     const bool section = line.start[0] == '[';
-    const size_t length = strcspn(line.start, section ? "]" : "=:") + 1;
+    const size_t length = strcspn(line.start, section ? "]\r\n" : "=:\r\n") + 1;
     stream->value =
         length <= line.length ? bare_value((Text){line.start + length, line.length - length}) : line;
+    const Text name = text_trim((Text){line.start, length - 1});
     if (length > line.length || (section && stream->value.length))
         error_input(stream->error, "%s:%zu: expected '[section]' or 'key = value', not '%.*s'",
                     stream->parameters->file, stream->line, TEXT_SHOWN(line));
-    else if (length > (size_t)(section ? LONGEST_SECTION + 2 : size - 3))
+    else if (name.length > (size_t)(section ? LONGEST_SECTION + 1 : size - 4))
         error_input(stream->error,
                     "%s:%zu: the name in '%.*s' is too long; a section's may have %d characters",
                     stream->parameters->file, stream->line, TEXT_SHOWN(line), LONGEST_SECTION);
     else
-        snprintf(buffer, (size_t)size, "%.*s", (int)length, line.start);
+        snprintf(buffer, (size_t)size, "%.*s%c", (int)name.length, name.start, line.start[length - 1]);
     return stream->error->status == STATUS_DONE ? buffer : NULL;
 }
 

@@ -8,6 +8,17 @@
 
 #include "core/memory.h"
 
+/* In UTF-8, as they come with text that is copied from a paper or a web page. */
+#define MINUS_SIGN "\xe2\x88\x92"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+void make_spaces_plain(char *text, size_t length)
+{
+    for (char *at = text; (at = memchr(at, NO_BREAK_SPACE[0], length - (size_t)(at - text))); at++)
+        if (at + 1 < text + length && at[1] == NO_BREAK_SPACE[1])
+            at[0] = at[1] = ' ';
+}
+
 Text text_of(const char *string) { return (Text){string, strlen(string)}; }
 
 char *text_copy(Text text) { return memory_printf("%.*s", (int)text.length, text.start); }
@@ -48,27 +59,81 @@ Text text_take(Text *text, char separator)
     return taken;
 }
 
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/* Appends digits to `value`, which wraps round after 19 of them, and returns how many there were. */
+static int take_digits(const char **at, const char *end, uint64_t *value)
+{
+    const char *const start = *at;
+    for (; *at < end && is_digit(**at); ++*at)
+        *value = 10 * *value + (uint64_t)(**at - '0');
+    return (int)(*at - start);
+}
+
+static bool take_sign(const char **at, const char *end)
+{
+    const bool negative = *at < end && **at == '-';
+    *at += negative || (*at < end && **at == '+');
+    return negative;
+}
+
+/* Where a double holds both the digits and the power of ten exactly, one operation rounds their product
+ * correctly (Clinger 1990). False for every other text, number or not. */
+static bool short_number(Text text, char decimal_mark, double *number)
+{
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    const char *at = text.start, *const end = at + text.length;
+    const bool negative = take_sign(&at, end);
+    uint64_t significand = 0, exponent = 0;
+    const int whole = take_digits(&at, end, &significand);
+    at += at < end && *at == decimal_mark;
+    const int decimals = take_digits(&at, end, &significand);
+    int power = -decimals;
+    if (at < end && ((*at | 0x20) == 'e' || (*at | 0x20) == 'd')) {
+        at++;
+        const bool small = take_sign(&at, end);
+        const int digits = take_digits(&at, end, &exponent);
+        if (digits < 1 || digits > 3)
+            return false;
+        power += small ? -(int)exponent : (int)exponent;
+    }
+    if (at != end || whole + decimals < 1 || whole + decimals > 19 || significand >> 53 || abs(power) > 22)
+        return false;
+    const double size =
+        power < 0 ? (double)significand / powers[-power] : (double)significand * powers[power];
+    *number = negative ? -size : size;
+    return true;
+}
+
 bool text_to_number(Text text, char decimal_mark, double *number)
 {
     char plain[400]; /* room for the largest double in fixed notation */
     if (!text.length || text.length >= sizeof plain)
         return false;
+    if (short_number(text, decimal_mark, number))
+        return true;
+    size_t length = 0;
     for (size_t i = 0; i < text.length; i++) {
-        const char c = text.start[i], lower = (char)(c | 0x20);
-        if (lower == 'x' || (c == '.' && decimal_mark != '.'))
+        char c = text.start[i];
+        if ((c | 0x20) == 'x' || (c == '.' && decimal_mark != '.'))
             return false;
-        plain[i] = c == decimal_mark ? '.' : lower == 'd' ? 'e' : c;
+        if (c == MINUS_SIGN[0] && text_starts_with((Text){text.start + i, text.length - i}, MINUS_SIGN)) {
+            c = '-';
+            i += strlen(MINUS_SIGN) - 1;
+        }
+        plain[length++] = c == decimal_mark ? '.' : (c | 0x20) == 'd' ? 'e' : c;
     }
-    plain[text.length] = 0;
+    plain[length] = 0;
     char *end;
     *number = strtod(plain, &end);
-    return end == plain + text.length;
+    return end == plain + length;
 }
 
 bool text_to_count(Text text, char decimal_mark, uint64_t *count)
 {
     size_t digits = 0;
-    for (*count = 0; digits < text.length && text.start[digits] >= '0' && text.start[digits] <= '9'; digits++)
+    for (*count = 0; digits < text.length && is_digit(text.start[digits]); digits++)
         if (__builtin_mul_overflow(*count, 10, count) ||
             __builtin_add_overflow(*count, text.start[digits] - '0', count))
             return false;

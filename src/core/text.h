@@ -18,6 +18,9 @@ typedef struct {
 
 static inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
+/* Overwrites no-break spaces with ordinary ones. */
+void make_spaces_plain(char *text, size_t length);
+
 Text text_of(const char *string);
 char *text_copy(Text text);
 Text text_trim(Text text);

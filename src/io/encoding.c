@@ -48,20 +48,67 @@ void encode_real(double value, size_t size, bool swapped, void *to)
     encode_integer(bits, size, swapped, to);
 }
 
-void decode_integers(const void *from, Encoding encoding, size_t count, uint64_t *to)
+/* The loops below are compiled again for the commonest encodings, whose constant sizes let them use vectors.
+ */
+#define SPECIALISED static inline __attribute__((always_inline))
+
+static bool is_packed(Encoding encoding, size_t size, size_t width)
 {
-    for (size_t i = 0; i < count; i++)
-        to[i] = decode_integer((const char *)from + i * encoding.stride, encoding.size, encoding.swapped);
+    return !encoding.swapped && encoding.size == size && encoding.stride == size * width;
 }
 
-void decode_reals(const void *from, Encoding encoding, size_t count, double *const *columns, size_t width)
+SPECIALISED void integer_loop(const char *from, Encoding encoding, size_t count, uint64_t *restrict to)
 {
-    for (size_t k = 0; k < width; k++) {
-        const char *first = (const char *)from + k * encoding.size;
-        double *restrict column = columns[k];
-        for (size_t i = 0; i < count; i++)
-            column[i] = decode_real(first + i * encoding.stride, encoding.size, encoding.swapped);
+    for (size_t i = 0; i < count; i++)
+        to[i] = decode_integer(from + i * encoding.stride, encoding.size, encoding.swapped);
+}
+
+void decode_integers(const void *from, Encoding encoding, size_t count, uint64_t *to)
+{
+    if (is_packed(encoding, 8, 1))
+        memcpy(to, from, count * sizeof *to);
+    else if (is_packed(encoding, 4, 1))
+        integer_loop(from, (Encoding){4, 4, false}, count, to);
+    else
+        integer_loop(from, encoding, count, to);
+}
+
+SPECIALISED void real_loop(const char *from, Encoding encoding, size_t count, double *restrict to)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = decode_real(from + i * encoding.stride, encoding.size, encoding.swapped);
+}
+
+void decode_reals(const void *from, Encoding encoding, size_t count, double *to)
+{
+    if (is_packed(encoding, 8, 1))
+        memcpy(to, from, count * sizeof *to);
+    else if (is_packed(encoding, 4, 1))
+        real_loop(from, (Encoding){4, 4, false}, count, to);
+    else
+        real_loop(from, encoding, count, to);
+}
+
+SPECIALISED void vector_loop(const char *from, Encoding encoding, size_t count, double *const to[3])
+{
+    double *const x = to[0], *const y = to[1], *const z = to[2];
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const char *vector = from + i * encoding.stride;
+        x[i] = decode_real(vector, encoding.size, encoding.swapped);
+        y[i] = decode_real(vector + encoding.size, encoding.size, encoding.swapped);
+        z[i] = decode_real(vector + 2 * encoding.size, encoding.size, encoding.swapped);
     }
+}
+
+void decode_vectors(const void *from, Encoding encoding, size_t count, double *const to[3])
+{
+    if (is_packed(encoding, 8, 3))
+        vector_loop(from, (Encoding){8, 24, false}, count, to);
+    else if (is_packed(encoding, 4, 3))
+        vector_loop(from, (Encoding){4, 12, false}, count, to);
+    else
+        vector_loop(from, encoding, count, to);
 }
 
 void encode_integers(const uint64_t *column, Picked picked, Encoding encoding, void *to)

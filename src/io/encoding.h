@@ -19,9 +19,10 @@ void encode_integer(uint64_t value, size_t size, bool swapped, void *to);
 void encode_real(double value, size_t size, bool swapped, void *to);
 
 void decode_integers(const void *from, Encoding encoding, size_t count, uint64_t *to);
+void decode_reals(const void *from, Encoding encoding, size_t count, double *to);
 
-/* Each body has `width` adjacent numbers, one for each of the columns. */
-void decode_reals(const void *from, Encoding encoding, size_t count, double *const *columns, size_t width);
+/* Each body has three adjacent numbers, one for each of the columns. */
+void decode_vectors(const void *from, Encoding encoding, size_t count, double *const to[3]);
 
 /* Some of this rank's bodies. */
 typedef struct {

@@ -214,7 +214,6 @@ static bool open_gadget(void *state, const Source *source, const InputSettings *
 static bool read_gadget(void *state, const Batch *batch, Error *error)
 {
     const Gadget *gadget = state;
-    double *const *const columns[BLOCK_COUNT] = {batch->position, batch->velocity, NULL, &batch->mass};
     const BlockName end = gadget->contents->common_mass[batch->type] == 0 ? BLOCK_COUNT : BLOCK_MASS;
     for (BlockName name = 0; name < end; name++) {
         const Encoding encoding = gadget->blocks[name].encoding;
@@ -224,8 +223,11 @@ static bool read_gadget(void *state, const Batch *batch, Error *error)
             return false;
         if (name == BLOCK_ID)
             decode_integers(batch->scratch, encoding, batch->count, batch->id);
+        else if (name == BLOCK_MASS)
+            decode_reals(batch->scratch, encoding, batch->count, batch->mass);
         else
-            decode_reals(batch->scratch, encoding, batch->count, columns[name], widths[name]);
+            decode_vectors(batch->scratch, encoding, batch->count,
+                           name == BLOCK_POSITION ? batch->position : batch->velocity);
     }
     return true;
 }

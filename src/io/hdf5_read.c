@@ -1,6 +1,7 @@
 /* GADGET-style HDF5: a group /PartTypeN for each type, with a dataset for each quantity. Ranks read their
  * own rows independently, so this needs nothing of MPI. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,7 @@ typedef struct {
     hid_t id; /* 0 if it is absent or not needed */
     hid_t memory_type;
     uint64_t rows;
-    bool is_signed;
+    double largest_id; /* 0 where any value is an ID */
 } Dataset;
 
 typedef struct {
@@ -87,7 +88,21 @@ static bool check_virtual_files(const Hdf5 *hdf5, hid_t creation, Error *error)
     return error->status == STATUS_DONE;
 }
 
-static bool check_storage(const Hdf5 *hdf5, Dataset *dataset, Error *error)
+/* The library reads zeros where a writer stopped short of a chunk, or never began. */
+static bool is_written(const Dataset *dataset, hid_t creation, size_t width)
+{
+    hsize_t chunk[2] = {1, 1}, stored = 0;
+    if (H5Pget_layout(creation) != H5D_CHUNKED)
+        return H5Dget_storage_size(dataset->id) > 0;
+    H5Pget_chunk(creation, 2, chunk);
+    const hid_t space = H5Dget_space(dataset->id);
+    H5Dget_num_chunks(dataset->id, space, &stored);
+    H5Sclose(space);
+    return (double)stored >=
+           ceil((double)dataset->rows / (double)chunk[0]) * ceil((double)width / (double)chunk[1]);
+}
+
+static bool check_storage(const Hdf5 *hdf5, size_t width, Dataset *dataset, Error *error)
 {
     const hid_t creation = H5Dget_create_plist(dataset->id);
     const H5D_layout_t layout = H5Pget_layout(creation);
@@ -95,8 +110,8 @@ static bool check_storage(const Hdf5 *hdf5, Dataset *dataset, Error *error)
     H5Pfill_value_defined(creation, &fill);
     if (layout == H5D_VIRTUAL)
         check_virtual_files(hdf5, creation, error);
-    else if (dataset->rows && !H5Dget_storage_size(dataset->id) && fill != H5D_FILL_VALUE_USER_DEFINED)
-        error_input(error, "%s: %s claims %" PRIu64 " rows, but none was ever written; write the file again",
+    else if (dataset->rows && fill != H5D_FILL_VALUE_USER_DEFINED && !is_written(dataset, creation, width))
+        error_input(error, "%s: %s claims %" PRIu64 " rows, but not all were written; write the file again",
                     hdf5->path, dataset->name, dataset->rows);
     else if (layout == H5D_CHUNKED)
         dataset->id = reopen_with_cache(hdf5, dataset, creation);
@@ -109,15 +124,19 @@ static void choose_memory_type(Field field, Dataset *dataset)
 {
     const hid_t stored = H5Dget_type(dataset->id);
     const bool narrow = H5Tget_size(stored) <= 4, whole = H5Tget_class(stored) == H5T_INTEGER;
-    dataset->is_signed = field == FIELD_ID && whole && H5Tget_sign(stored) == H5T_SGN_2;
-    if (field == FIELD_GALAXY)
+    if (field == FIELD_GALAXY) {
         dataset->memory_type = H5T_NATIVE_UINT16;
-    else if (field != FIELD_ID)
+    } else if (field != FIELD_ID) {
         dataset->memory_type = narrow && !whole ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-    else if (dataset->is_signed)
+    } else if (!whole) { /* larger reals may have been rounded when they were stored */
+        dataset->memory_type = H5T_NATIVE_DOUBLE;
+        dataset->largest_id = (narrow ? 0x1p24 : 0x1p53) - 1;
+    } else if (H5Tget_sign(stored) == H5T_SGN_2) {
         dataset->memory_type = H5T_NATIVE_INT64;
-    else
-        dataset->memory_type = narrow && whole ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT64;
+        dataset->largest_id = 0x1p63;
+    } else {
+        dataset->memory_type = narrow ? H5T_NATIVE_UINT32 : H5T_NATIVE_UINT64;
+    }
     H5Tclose(stored);
 }
 
@@ -135,7 +154,7 @@ static bool open_dataset(const Hdf5 *hdf5, Field field, Dataset *dataset, Error 
         return error_input(error, "%s: %s has the wrong shape; give it a row of %zu for each body",
                            hdf5->path, dataset->name, widths[field]);
     choose_memory_type(field, dataset);
-    return check_storage(hdf5, dataset, error);
+    return check_storage(hdf5, widths[field], dataset, error);
 }
 
 static bool open_type(Hdf5 *hdf5, int type, Contents *contents, Error *error)
@@ -190,12 +209,14 @@ static bool open_hdf5(void *state, const Source *source, const InputSettings *in
     (void)input;
     Hdf5 *hdf5 = state;
     hdf5->path = source->path;
-    hdf5->file = H5Fopen(source->path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_sieve_buf_size(access, 0); /* it would copy each batch twice */
+    hdf5->file = H5Fopen(source->path, H5F_ACC_RDONLY, access);
     if (hdf5->file < 0)
-        return error_input(error,
-                           "%s is truncated, damaged or still being written (%s); copy or write it again",
-                           source->path, hdf5_reason().text);
-    if (!hdf5_header_read(hdf5->file, source->path, contents, error))
+        error_input(error, "%s is truncated, damaged or still being written (%s); copy or write it again",
+                    source->path, hdf5_reason().text);
+    H5Pclose(access);
+    if (hdf5->file < 0 || !hdf5_header_read(hdf5->file, source->path, contents, error))
         return false;
     for (int type = 0; type < TYPE_COUNT; type++)
         if (!open_type(hdf5, type, contents, error))
@@ -218,10 +239,25 @@ static bool read_rows(const Hdf5 *hdf5, Field field, const Batch *batch, Error *
     return read;
 }
 
+/* IDs that were stored with a sign or as reals have been read as such, and become unsigned in place. */
+static bool check_ids(const Hdf5 *hdf5, const Dataset *dataset, const Batch *batch, Error *error)
+{
+    const bool reals = dataset->memory_type == H5T_NATIVE_DOUBLE;
+    for (size_t i = 0; dataset->largest_id > 0 && i < batch->count; i++) {
+        const double id =
+            reals ? decode_real(&batch->id[i], sizeof id, false) : (double)(int64_t)batch->id[i];
+        if (!(id >= 0 && id <= dataset->largest_id) || (reals && id != floor(id)))
+            return error_input(error, "%s: row %" PRIu64 " of %s is %.17g; store IDs as integers from 0",
+                               hdf5->path, batch->first_of_type + i + 1, dataset->name, id);
+        if (reals)
+            batch->id[i] = (uint64_t)id;
+    }
+    return true;
+}
+
 static bool read_hdf5(void *state, const Batch *batch, Error *error)
 {
     const Hdf5 *hdf5 = state;
-    double *const *const columns[FIELD_COUNT] = {batch->position, batch->velocity, &batch->mass, NULL};
     for (Field field = 0; field < FIELD_COUNT; field++) {
         const Dataset *dataset = &hdf5->datasets[batch->type][field];
         if (!dataset->id)
@@ -234,15 +270,13 @@ static bool read_hdf5(void *state, const Batch *batch, Error *error)
             memcpy(batch->galaxy, batch->scratch, batch->count * size);
         else if (field == FIELD_ID)
             decode_integers(batch->scratch, encoding, batch->count, batch->id);
+        else if (field == FIELD_MASS)
+            decode_reals(batch->scratch, encoding, batch->count, batch->mass);
         else
-            decode_reals(batch->scratch, encoding, batch->count, columns[field], widths[field]);
-        for (size_t i = 0; dataset->is_signed && i < batch->count; i++)
-            if (batch->id[i] > INT64_MAX)
-                return error_input(
-                    error, "%s: row %" PRIu64 " of %s is negative, %" PRId64 "; IDs start from 0", hdf5->path,
-                    batch->first_of_type + i + 1, dataset->name, (int64_t)batch->id[i]);
+            decode_vectors(batch->scratch, encoding, batch->count,
+                           field == FIELD_POSITION ? batch->position : batch->velocity);
     }
-    return true;
+    return check_ids(hdf5, &hdf5->datasets[batch->type][FIELD_ID], batch, error);
 }
 
 static void close_hdf5(void *state)

@@ -75,16 +75,20 @@ static void multiply(double *values, size_t count, double factor)
             values[i] *= factor;
 }
 
-/* The first that is NaN, infinite or below `least`, or `count`. */
+/* The first that is NaN, infinite or below `least` (0 or -INFINITY), or `count`. */
 static size_t first_invalid(const double *values, size_t count, double least)
 {
-    double probe = 0, lowest = 0; /* only a finite number times 0 is 0, and this loop has no branch */
-#pragma omp simd reduction(+ : probe) reduction(min : lowest)
+    /* A first pass without branches: adding 1 to an exponent of all ones carries into the sign bit. */
+    const uint64_t sign = 1ULL << 63, exponent_one = 1ULL << 52, sign_matters = least == 0 ? sign : 0;
+    uint64_t carries = 0, signs = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        probe += values[i] * 0;
-        lowest = values[i] < lowest ? values[i] : lowest;
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        carries |= (bits & ~sign) + exponent_one;
+        signs |= bits;
     }
-    size_t i = probe == 0 && lowest >= least ? count : 0;
+    size_t i = (carries & sign) || (signs & sign_matters) ? 0 : count;
     while (i < count && isfinite(values[i]) && values[i] >= least)
         i++;
     return i;

@@ -39,6 +39,7 @@ static bool refill(Lines *lines, Error *error)
     lines->buffered = (Text){lines->buffer, left < LONGEST_LINE ? left : LONGEST_LINE};
     if (!source_read(lines->source, lines->next.offset, lines->buffered.length, lines->buffer, error))
         return false;
+    make_spaces_plain(lines->buffer, lines->buffered.length);
     return left <= LONGEST_LINE || memchr(lines->buffer, lines->terminator, LONGEST_LINE) ||
            error_input(error,
                        "%s has a line of over %d characters near byte %" PRIu64
@@ -64,8 +65,7 @@ bool lines_next(Lines *lines, Text *line, Error *error)
     return true;
 }
 
-/* A row that starts with a failed formula must not pass for a comment. */
-static bool is_spreadsheet_error(Text text)
+bool is_spreadsheet_error(Text text)
 {
     static const char *const cells[] = {"#N/A",  "#DIV/0!", "#NAME?",  "#NULL!",
                                         "#NUM!", "#REF!",   "#VALUE!", NULL};
@@ -80,10 +80,8 @@ bool line_is_row(Text line)
 {
     for (size_t i = 0; i < line.length; i++) {
         const char c = line.start[i];
-        if (!is_blank(c) && c != ',' && c != ';' && c != '"' && c != 0x1a) {
-            const Text rest = {line.start + i, line.length - i};
-            return !comment_mark(rest) || is_spreadsheet_error(rest);
-        }
+        if (!is_blank(c) && c != ',' && c != ';' && c != '"' && c != 0x1a)
+            return !comment_mark((Text){line.start + i, line.length - i});
     }
     return false;
 }
@@ -99,7 +97,7 @@ bool lines_next_row(Lines *lines, Text *row, Error *error)
 }
 
 /* Each rank counts the lines that start in its share of the bytes. */
-uint64_t lines_count_rows(Lines *lines, Error *error)
+uint64_t lines_count_rows(Lines *lines, CommentCheck *check, void *context, Error *error)
 {
     const LinePlace start = lines->next;
     const Span share =
@@ -112,7 +110,10 @@ uint64_t lines_count_rows(Lines *lines, Error *error)
     const uint64_t first = lines->next.offset;
     uint64_t counts[2] = {0};
     for (; lines->next.offset < start.offset + share.end && lines_next(lines, &line, error); counts[0]++)
-        counts[1] += line_is_row(line);
+        if (line_is_row(line))
+            counts[1]++;
+        else if (check && !check(context, line, error))
+            break;
     const uint64_t total = comm_total(counts[1]);
     comm_counts_before(counts, 2);
     Gathered places =

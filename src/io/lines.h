@@ -27,8 +27,11 @@ bool lines_next_row(Lines *lines, Text *row, Error *error);
 
 void lines_go_to(Lines *lines, LinePlace place);
 
-/* Collective. Counts the rows from here on, and numbers them from 0. */
-uint64_t lines_count_rows(Lines *lines, Error *error);
+typedef bool CommentCheck(void *context, Text line, Error *error);
+
+/* Collective. Counts the rows from here on, and numbers them from 0. Each other line goes to `check`, unless
+ * that is NULL, on one of the ranks. */
+uint64_t lines_count_rows(Lines *lines, CommentCheck *check, void *context, Error *error);
 bool lines_go_to_row(Lines *lines, uint64_t row, Error *error);
 
 /* Fails, for a row that was counted and is not there. */
@@ -36,10 +39,12 @@ bool lines_ran_out(const Lines *lines, Error *error);
 
 bool line_is_row(Text line);
 
-/* How long the mark is with which a comment starts here, or 0. */
+bool is_spreadsheet_error(Text text);
+
+/* How long the mark is with which a comment starts here, or 0. A failed formula, such as #N/A, is none. */
 static inline size_t comment_mark(Text text)
 {
     if (text.length && (text.start[0] == '#' || text.start[0] == '%' || text.start[0] == '!'))
-        return 1;
+        return !is_spreadsheet_error(text);
     return text.length > 1 && text.start[0] == '/' && text.start[1] == '/' ? 2 : 0;
 }

@@ -62,10 +62,14 @@ static bool skip_word(Text *text, const char *word)
     return text_skip(text, word);
 }
 
+static bool skip_note_mark(Text *line) { return skip_word(line, "#") && skip_word(line, "orbis"); }
+
+bool is_closing_note(Text line) { return skip_note_mark(&line) && text_is(strip_cells(line), "end"); }
+
 bool notes_take(Notes *notes, Text line, const char *path, uint64_t line_number, Error *error)
 {
     Text rest = line;
-    if (!skip_word(&rest, "#") || !skip_word(&rest, "orbis"))
+    if (!skip_note_mark(&rest))
         return true;
     const Text name = strip_cells(text_take(&rest, '='));
     for (size_t f = 0; f < FIELD_COUNT; f++) {

@@ -10,6 +10,11 @@ typedef struct {
     double comoving, counts[TYPE_COUNT];
 } Notes;
 
+/* The last line of a table, without which one that is cut within its last number would look whole. */
+#define CLOSING_NOTE "# orbis end\n"
+
+bool is_closing_note(Text line);
+
 /* A new string of whole lines. */
 char *notes_text(const SnapshotHeader *header, const uint64_t counts[TYPE_COUNT]);
 

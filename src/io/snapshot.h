@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const char *format;
     uint64_t files, counts[TYPE_COUNT]; /* over all ranks */
+    double seconds;                     /* that reading took */
 } SnapshotSource;
 
 /* Reads input->file, or the set that it belongs to, and checks every body. Ranks get equal shares, in the

@@ -1,5 +1,6 @@
 /* Shares the bodies of a file, or of a set of files, among the ranks. */
 #include <inttypes.h>
+#include <omp.h>
 #include <stdlib.h>
 
 #include "core/memory.h"
@@ -127,6 +128,7 @@ static Bodies *read_share(Set *set, uint64_t total, Error *error)
 bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *snapshot,
                    SnapshotSource *source, Error *error)
 {
+    const double start = omp_get_wtime();
     Set set = {.input = input};
     Counts totals;
     *snapshot = (Snapshot){0};
@@ -140,5 +142,6 @@ bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *
     }
     free(set.counts);
     input_file_close(&set.named);
+    source->seconds = omp_get_wtime() - start;
     return snapshot->bodies != NULL;
 }

@@ -111,6 +111,14 @@ Columns columns_from_names(Text line)
 
 bool columns_are_named(const Columns *columns) { return roles_found(columns) >= 3; }
 
+size_t columns_first_clash(const Columns *a, const Columns *b)
+{
+    for (size_t c = 0; c < a->count && c < b->count; c++)
+        if (a->roles[c] != b->roles[c] && a->roles[c] != ROLE_OTHER && b->roles[c] != ROLE_OTHER)
+            return c;
+    return MOST_COLUMNS;
+}
+
 char *columns_problem(const Columns *columns)
 {
     /* Bodies may be at rest, unless a column of unknown name could be their velocity. */

@@ -34,5 +34,8 @@ Columns columns_from_names(Text line);
 /* Whether it is meant as a header, even if not a complete one. */
 bool columns_are_named(const Columns *columns);
 
+/* The first column to which the two give different roles, other than ROLE_OTHER; MOST_COLUMNS if none. */
+size_t columns_first_clash(const Columns *a, const Columns *b);
+
 /* NULL if bodies can be read from them; otherwise a new string that says why not. */
 char *columns_problem(const Columns *columns);

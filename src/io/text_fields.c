@@ -16,7 +16,7 @@ bool fields_next(Fields *fields, Text *field)
     const char *const start = at;
     const char *closing = at < end && *at == '"' ? memchr(at + 1, '"', (size_t)(end - at - 1)) : NULL;
     for (at = closing ? closing : at; at < end && !separates(*at, separator); at++)
-        if (*at == '#' && is_blank(at[-1]))
+        if (*at == '#' && at > start && is_blank(at[-1]))
             break;
     *field = text_trim((Text){start, (size_t)(at - start)});
     if (closing && field->start[field->length - 1] == '"')

@@ -6,7 +6,7 @@
 
 #include "io/text_fields.h"
 
-enum { SAMPLE_ROWS = 1000, LONGEST_PREAMBLE = 100000 };
+enum { SAMPLE_ROWS = 1000, LONGEST_PREAMBLE = 100000, MOST_TITLES = 8 };
 
 static bool is_number(Text field)
 {
@@ -47,11 +47,13 @@ typedef struct {
 } Preamble;
 
 /* Titles, comments and units may come before the rows. A line that has numbers and follows the header is
- * a row however odd it looks, so that a damaged first row is reported and not dropped. */
+ * a row however odd it looks, so that a damaged first row is reported and not dropped. One that mixes
+ * words and numbers is a title if a header soon follows it. */
 static bool read_preamble(Lines *lines, Preamble *preamble, TextLayout *layout, Error *error)
 {
     const char *path = lines->source->path;
     bool row_seen = false;
+    int possible_titles = 0;
     Text line;
     for (LinePlace place = lines->next; place.lines < LONGEST_PREAMBLE && lines_next(lines, &line, error);
          place = lines->next) {
@@ -65,7 +67,9 @@ static bool read_preamble(Lines *lines, Preamble *preamble, TextLayout *layout, 
         }
         if (tally.numbers >= 3 && tally.numbers >= tally.words) {
             layout->separator = tally.separator;
-            return true;
+            const bool may_be_title = !preamble->header_line && !tally.starts_with_number && tally.words > 1;
+            if (!may_be_title || ++possible_titles > MOST_TITLES)
+                return true;
         }
         const Columns names = columns_from_names(line);
         /* A comment that mentions some columns does not displace a header that names them all. */
@@ -74,11 +78,14 @@ static bool read_preamble(Lines *lines, Preamble *preamble, TextLayout *layout, 
              names.count - names.unknown >= preamble->header.count - preamble->header.unknown)) {
             *preamble = (Preamble){.header = names, .header_line = lines->next.lines};
             row_seen = false;
+            layout->separator = 0;
         }
     }
-    return error_input(
-        error, "%s holds no bodies: no line is a row of numbers between spaces, tabs, commas or semicolons",
-        path);
+    return layout->separator ||
+           error_input(
+               error,
+               "%s holds no bodies: no line is a row of numbers between spaces, tabs, commas or semicolons",
+               path);
 }
 
 /* As in 1,234 or -12,345,678, which mean one thing in England and another in France. */
@@ -133,15 +140,13 @@ static bool choose_columns(const char *path, const Preamble *preamble, const cha
     else if (problem)
         error_input(error, "%s:%" PRIu64 ": the header %s; rename the columns, or give them as in %s", path,
                     preamble->header_line, problem, example);
-    for (size_t c = 0; names && !header_problem && c < columns->count && c < preamble->header.count; c++)
-        if (columns->roles[c] != preamble->header.roles[c] && columns->roles[c] != ROLE_OTHER &&
-            preamble->header.roles[c] != ROLE_OTHER)
-            error_input(
-                error,
-                "%s:%" PRIu64
-                ": column %zu is %s in the header, but %s in input.columns; remove the one that is wrong",
-                path, preamble->header_line, c + 1, role_names[preamble->header.roles[c]],
-                role_names[columns->roles[c]]);
+    const size_t c = columns_first_clash(columns, &preamble->header);
+    if (!header_problem && c < columns->count)
+        error_input(error,
+                    "%s:%" PRIu64
+                    ": column %zu is %s in the header, but %s in input.columns; remove the one that is wrong",
+                    path, preamble->header_line, c + 1, role_names[preamble->header.roles[c]],
+                    role_names[columns->roles[c]]);
     free(problem);
     free(header_problem);
     return error->status == STATUS_DONE;

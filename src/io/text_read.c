@@ -1,16 +1,19 @@
 /* Text tables: a body on each row. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/reader.h"
 #include "io/text_fields.h"
 #include "io/text_layout.h"
+#include "mpi/comm.h"
 
 enum { DEFAULT_TYPE = 1 };
 
 typedef struct {
     Lines lines;
     TextLayout layout;
+    bool closed; /* whether this rank has seen the closing note */
 } TextTable;
 
 static bool recognises(const Source *source) { return !memchr(source->head, 0, source_head(source).length); }
@@ -28,17 +31,34 @@ static bool open_text(void *state, const Source *source, const InputSettings *in
     return true;
 }
 
+/* Tables that were joined with cat keep their headers, which must agree. */
+static bool check_comment(void *state, Text line, Error *error)
+{
+    TextTable *table = state;
+    table->closed |= is_closing_note(line);
+    const Columns names = columns_from_names(line);
+    char *problem = columns_problem(&names);
+    const Columns *columns = &table->layout.columns;
+    if (!problem && names.count == columns->count && columns_first_clash(&names, columns) < names.count)
+        error_input(error,
+                    "%s has a second header, '%.*s', with another order of columns; give all rows one order",
+                    table->lines.source->path, TEXT_SHOWN(text_trim(line)));
+    free(problem);
+    return error->status == STATUS_DONE;
+}
+
 static void survey(void *state, Contents *contents, Error *error)
 {
     TextTable *table = state;
-    const uint64_t rows = contents->counts[DEFAULT_TYPE] = lines_count_rows(&table->lines, error);
+    const uint64_t rows = contents->counts[DEFAULT_TYPE] =
+        lines_count_rows(&table->lines, check_comment, table, error);
     double noted = 0;
     for (int type = 0; type < TYPE_COUNT; type++)
         noted += table->layout.notes.counts[type];
-    if (noted > 0 && noted != (double)rows)
+    if (noted > 0 && (!comm_total(table->closed) || noted != (double)rows))
         error_input(error,
-                    "%s has %" PRIu64
-                    " rows, but was written with %.0f; if it is not truncated but edited, delete its "
+                    "%s is truncated or edited: it has %" PRIu64
+                    " rows, and was written with %.0f and a line '# orbis end'; copy it again, or delete its "
                     "'# orbis bodies_of_type' lines",
                     table->lines.source->path, rows, noted);
 }

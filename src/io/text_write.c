@@ -36,15 +36,18 @@ bool text_write(const Output *output, Error *error)
     shape.length = ID_WIDTH + 2 + 7 * (size_t)(1 + shape.decimals + AROUND_DECIMALS) + 1;
     char *heading = notes_text(output->header, output->totals);
     string_append(&heading, "%s\n", csv ? "id,type,mass,x,y,z,vx,vy,vz" : "# id type mass x y z vx vy vz");
-    const size_t start = strlen(heading);
+    const uint64_t start = strlen(heading), end = start + output->total * shape.length;
     StagedFile file;
-    const bool begun = staged_begin(&file, output->path, start + output->total * shape.length, error);
-    if (begun && comm_rank() == 0)
+    const bool begun = staged_begin(&file, output->path, end + strlen(CLOSING_NOTE), error);
+    if (begun && comm_rank() == 0) {
         staged_write(&file, 0, heading, start, error);
+        staged_write(&file, end, CLOSING_NOTE, strlen(CLOSING_NOTE), error);
+    }
     free(heading);
     for (int type = 0; begun && type < TYPE_COUNT; type++) {
         Pieces pieces = pieces_begin(output, type, shape.length);
         while (error->status == STATUS_DONE && pieces_next(&pieces)) {
+#pragma omp parallel for
             for (size_t i = 0; i < pieces.picked.count; i++)
                 print_row(output->bodies, pieces.picked.index[i], shape,
                           (char *)pieces.buffer + i * shape.length);

@@ -125,7 +125,8 @@ static bool open_tipsy(void *state, const Source *source, const InputSettings *i
 static void survey(void *state, Contents *contents, Error *error)
 {
     Tipsy *tipsy = state;
-    if (tipsy->id_lines.source && lines_count_rows(&tipsy->id_lines, error) != counts_total(contents->counts))
+    if (tipsy->id_lines.source &&
+        lines_count_rows(&tipsy->id_lines, NULL, NULL, error) != counts_total(contents->counts))
         refuse_ids(tipsy, error);
 }
 
@@ -163,11 +164,11 @@ static bool read_tipsy(void *state, const Batch *batch, Error *error)
         return false;
     const char *mass = batch->scratch, *position = mass + sizeof(float),
                *velocity = position + 3 * tipsy->position_size;
-    decode_reals(mass, (Encoding){sizeof(float), stride, tipsy->swapped}, batch->count, &batch->mass, 1);
-    decode_reals(position, (Encoding){tipsy->position_size, stride, tipsy->swapped}, batch->count,
-                 batch->position, 3);
-    decode_reals(velocity, (Encoding){tipsy->velocity_size, stride, tipsy->swapped}, batch->count,
-                 batch->velocity, 3);
+    decode_reals(mass, (Encoding){sizeof(float), stride, tipsy->swapped}, batch->count, batch->mass);
+    decode_vectors(position, (Encoding){tipsy->position_size, stride, tipsy->swapped}, batch->count,
+                   batch->position);
+    decode_vectors(velocity, (Encoding){tipsy->velocity_size, stride, tipsy->swapped}, batch->count,
+                   batch->velocity);
     if (!tipsy->contents->has_ids)
         return true;
     return tipsy->id_lines.source ? read_text_ids(tipsy, batch, error) : read_binary_ids(tipsy, batch, error);

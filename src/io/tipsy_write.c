@@ -10,26 +10,46 @@
 #include "io/writer.h"
 #include "mpi/comm.h"
 
-enum { ID_LINE = 21 }; /* of one width, so that each rank knows where its own go */
-
 typedef struct {
     StagedFile bodies, ids;
+    size_t id_line; /* all are as long as the longest, so that each rank knows where its own go */
 } Files;
+
+static size_t longest_id_line(const Output *output)
+{
+    uint64_t largest = output->total;
+    for (size_t i = 0; i < output->bodies->count; i++)
+        largest = output->bodies->id[i] > largest ? output->bodies->id[i] : largest;
+    double length = snprintf(NULL, 0, "%" PRIu64 "\n", largest);
+    comm_max(&length, 1);
+    return (size_t)length;
+}
+
+static void print_id(uint64_t id, char *line, size_t length)
+{
+    char *at = line + length - 1;
+    *at = '\n';
+    do
+        *--at = (char)('0' + id % 10);
+    while (id /= 10);
+    while (at > line)
+        *--at = ' ';
+}
 
 static void write_headers(Files *files, const Output *output, Error *error)
 {
     uint64_t families[FAMILY_COUNT] = {0};
     for (int type = 0; type < TYPE_COUNT; type++)
         families[tipsy_family(type)] += output->totals[type];
-    char header[TIPSY_HEADER] = {0}, count[ID_LINE + 1];
+    char header[TIPSY_HEADER] = {0}, count[32];
     encode_real(output->header->time, sizeof(double), BIG_ENDIAN_IS_SWAPPED, header);
     encode_integer(output->total, 4, BIG_ENDIAN_IS_SWAPPED, header + TIPSY_BODIES);
     encode_integer(3, 4, BIG_ENDIAN_IS_SWAPPED, header + TIPSY_DIMENSIONS);
     for (size_t family = 0; family < FAMILY_COUNT; family++)
         encode_integer(families[family], 4, BIG_ENDIAN_IS_SWAPPED, header + TIPSY_FAMILIES + 4 * family);
     staged_write(&files->bodies, 0, header, sizeof header, error);
-    snprintf(count, sizeof count, "%-*" PRIu64 "\n", ID_LINE - 1, output->total);
-    staged_write(&files->ids, 0, count, ID_LINE, error);
+    snprintf(count, sizeof count, "%-*" PRIu64 "\n", (int)files->id_line - 1, output->total);
+    staged_write(&files->ids, 0, count, files->id_line, error);
 }
 
 /* Each record has the softening, where one is known, just before its last number; gas has metals between. */
@@ -61,10 +81,10 @@ static void write_type(Files *files, const Output *output, int type, uint64_t of
         staged_write(&files->bodies, offset + pieces.first_of_type * record, pieces.buffer,
                      picked.count * record, error);
         for (size_t i = 0; i < picked.count; i++)
-            sprintf((char *)pieces.buffer + i * ID_LINE, "%*" PRIu64 "\n", ID_LINE - 1,
-                    output->bodies->id[picked.index[i]]);
-        staged_write(&files->ids, (1 + pieces.first_of_file) * ID_LINE, pieces.buffer, picked.count * ID_LINE,
-                     error);
+            print_id(output->bodies->id[picked.index[i]], (char *)pieces.buffer + i * files->id_line,
+                     files->id_line);
+        staged_write(&files->ids, (1 + pieces.first_of_file) * files->id_line, pieces.buffer,
+                     picked.count * files->id_line, error);
     }
     pieces_end(&pieces);
 }
@@ -91,11 +111,11 @@ bool tipsy_write(const Output *output, Error *error)
     uint64_t offsets[TYPE_COUNT + 1] = {TIPSY_HEADER};
     for (int type = 0; type < TYPE_COUNT; type++)
         offsets[type + 1] = offsets[type] + output->totals[type] * tipsy_record_size(tipsy_family(type));
-    Files files;
+    Files files = {.id_line = longest_id_line(output)};
     if (!staged_begin(&files.bodies, output->path, offsets[TYPE_COUNT], error))
         return false;
     char *ids = memory_printf("%s.iord", output->path);
-    if (staged_begin(&files.ids, ids, (1 + output->total) * ID_LINE, error)) {
+    if (staged_begin(&files.ids, ids, (1 + output->total) * files.id_line, error)) {
         if (comm_rank() == 0)
             write_headers(&files, output, error);
         for (int type = 0; type < TYPE_COUNT; type++)
