@@ -20,7 +20,8 @@ PNG_LIBS ?= $(or $(call package,--libs,libpng),-lpng)
 CHECK_LIBS ?= $(call package,--libs,check)
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-value
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD)/generated \
+REAL = double
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -Isrc/core/$(REAL) -I$(BUILD)/generated \
     $(HDF5_CFLAGS) $(INIH_CFLAGS) $(GSL_CFLAGS) $(PNG_CFLAGS) $(CPPFLAGS)
 COMPILE = $(MPICC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) $(GSL_LIBS) $(PNG_LIBS) -lm
@@ -31,17 +32,24 @@ LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI_OBJECTS = $(call objects,$(wildcard src/cli/*.c))
-LIBRARY_OBJECTS = $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)))
+LIBRARY_OBJECTS = $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)) $(REAL_SOURCES))
+REAL_SOURCES = $(wildcard src/*/real/*.c)
+QUAD_OBJECTS = $(call objects,$(REAL_SOURCES:%=quad/%))
 
 $(BUILD)/orbis: $(CLI_OBJECTS) $(BUILD)/liborbis.a
 	$(LINK)
 
 include src/tree/kernels.mk
 
-$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS) $(KERNEL_OBJECTS)
-	rm -f $@ && $(AR) rcs $@ $^
+$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS) $(QUAD_OBJECTS) $(KERNEL_OBJECTS)
+	@rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $(BUILD)/generated/spline.h
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(QUAD_OBJECTS): REAL = quad
+$(QUAD_OBJECTS): $(BUILD)/quad/%.o: %.c | $(BUILD)/generated/spline.h
 	@mkdir -p $(@D)
 	$(COMPILE)
 

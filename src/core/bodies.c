@@ -40,6 +40,30 @@ Bodies *bodies_create(size_t count)
     return bodies;
 }
 
+Bodies *bodies_select(const Bodies *bodies, const uint32_t *index, size_t count)
+{
+    Bodies *selection = bodies_create(count);
+    for (size_t c = 0; c < selection->column_count; c++)
+        column_gather(&bodies->columns[c], index, count, column_data(&selection->columns[c]));
+    return selection;
+}
+
+void bodies_add_quad(Bodies *bodies)
+{
+    static const char *const names[3][3] = {
+        {"quad_x", "quad_vx", "quad_ax"}, {"quad_y", "quad_vy", "quad_ay"}, {"quad_z", "quad_vz", "quad_az"}};
+    for (int k = 0; k < 3; k++) {
+        bodies_add_column(bodies, names[k][0], sizeof(Quad), &bodies->quad.position[k]);
+        bodies_add_column(bodies, names[k][1], sizeof(Quad), &bodies->quad.velocity[k]);
+        bodies_add_column(bodies, names[k][2], sizeof(Quad), &bodies->quad.acceleration[k]);
+        for (size_t i = 0; i < bodies->count; i++) {
+            bodies->quad.position[k][i] = bodies->position[k][i];
+            bodies->quad.velocity[k][i] = bodies->velocity[k][i];
+        }
+    }
+    bodies_add_column(bodies, "quad_potential", sizeof(Quad), &bodies->quad.potential);
+}
+
 void bodies_destroy(Bodies *bodies)
 {
     if (!bodies)

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/quad.h"
+
 enum { TYPE_COUNT = 6 };
 
 /* Indices within a rank are 32-bit. */
@@ -36,6 +38,12 @@ typedef struct {
      * space of reordering, of migration and of the tree build. */
     double *acceleration[3], *potential;
 
+    /* NULL unless the run is in quad precision. Then these are the state, and the doubles are rounded from
+     * it. */
+    struct {
+        Quad *position[3], *velocity[3], *acceleration[3], *potential;
+    } quad;
+
     Column *columns;
     size_t column_count;
 } Bodies;
@@ -43,6 +51,12 @@ typedef struct {
 /* The values of the bodies are left for the caller to fill. */
 Bodies *bodies_create(size_t count);
 void bodies_destroy(Bodies *bodies);
+
+/* A copy of bodies index[0 .. count), with the columns that bodies_create gives. */
+Bodies *bodies_select(const Bodies *bodies, const uint32_t *index, size_t count);
+
+/* Adds the quad columns, from the doubles. */
+void bodies_add_quad(Bodies *bodies);
 
 /* Adds a zeroed column. Its owner removes it before `handle` goes out of scope. */
 void bodies_add_column(Bodies *bodies, const char *name, size_t size, void *handle);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "core/background_settings.h"
 #include "core/bodies.h"
 
 typedef enum { SOLVER_FMM, SOLVER_TREE, SOLVER_DIRECT } Solver;
@@ -21,6 +22,7 @@ typedef struct {
     double accuracy, theta;
     double softening[TYPE_COUNT]; /* Plummer-equivalent lengths */
     double constant;              /* G */
+    BackgroundSettings background;
 } GravitySettings;
 
 typedef enum {

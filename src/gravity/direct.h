@@ -5,8 +5,8 @@
 #include "tree/kdheap.h"
 
 typedef struct {
-    double acceleration[3], potential;
-    double pull; /* the summed sizes of the contributions to the acceleration */
+    real acceleration[3], potential;
+    real pull; /* the summed sizes of the contributions to the acceleration */
 } ExactForce;
 
 typedef struct {
@@ -17,7 +17,8 @@ typedef struct {
 } Direct;
 
 /* Collective. The forces on this rank's bodies index[0 .. count). */
-void direct_sample(const Direct *direct, const uint32_t *index, size_t count, ExactForce *forces);
+void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t count, ExactForce *forces);
 
 /* Collective. The same, stored as the bodies' results. */
-void direct_compute(const Direct *direct, const uint32_t *index, size_t count);
+void direct_compute_double(const Direct *direct, const uint32_t *index, size_t count);
+void direct_compute_quad(const Direct *direct, const uint32_t *index, size_t count);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "gravity/background.h"
 #include "gravity/sample.h"
 #include "gravity/tree_forces.h"
 #include "mpi/comm.h"
@@ -42,11 +43,50 @@ struct Gravity {
     Direct direct;
     TreeForces tree;
     GravityState state;
-    double body_count, unchecked_interactions;
+    uint64_t body_count;
+    double unchecked_interactions;
     bool started;
 };
 
 static int order_for(double accuracy) { return TUNE[17] ? TUNE[17] : accuracy >= 3e-4 ? 4 : 5; }
+
+Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
+{
+    return settings->solver == SOLVER_FMM && bodies <= FEW_BODIES ? SOLVER_DIRECT : settings->solver;
+}
+
+static Method first_method(const GravitySettings *settings)
+{
+    const bool classic = settings->solver == SOLVER_TREE;
+    return (Method){.kernel = settings->kernel,
+                    .order = classic ? ORDER_MONOPOLE : order_for(settings->accuracy),
+                    .barnes_hut = classic,
+                    .theta = classic ? (float)settings->theta : FIRST_ANGLE,
+                    .tolerance = INFINITY,
+                    .rounding = (float)settings->accuracy / 2};
+}
+
+static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels, Method method, Bodies *bodies,
+                         Timers *timers)
+{
+    Gravity *gravity = memory_zeroed(1, sizeof *gravity);
+    gravity->settings = *settings;
+    gravity->timers = timers;
+    gravity->body_count = comm_total(bodies->count);
+    gravity->solver = gravity_solver_for(settings, gravity->body_count);
+    gravity->direct = (Direct){&gravity->settings, kernels, &gravity->heap, bodies};
+    gravity->state.solver = (const char *[]){"fmm", "tree", "direct"}[gravity->solver];
+    gravity->state.vectors = kernels->name;
+    gravity->tree = (TreeForces){.settings = &gravity->settings,
+                                 .kernels = kernels,
+                                 .bodies = bodies,
+                                 .timers = timers,
+                                 .heap = &gravity->heap,
+                                 .method = method};
+    if (gravity->solver != SOLVER_DIRECT)
+        tree_forces_start(&gravity->tree);
+    return gravity;
+}
 
 Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers *timers, Error *error)
 {
@@ -56,31 +96,15 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
         error_input(error, "this processor lacks the instructions that gravity.vectors asks for; leave it at auto");
     if (settings->device == DEVICE_GPU)
         error_input(error, "gravity.device = gpu, but this build of Orbis has no GPU solver; use cpu or auto");
-    if (!comm_agree(error))
-        return NULL;
-    Gravity *gravity = memory_zeroed(1, sizeof *gravity);
-    gravity->settings = *settings;
-    gravity->timers = timers;
-    gravity->body_count = (double)comm_total(bodies->count);
-    gravity->solver = settings->solver == SOLVER_FMM && gravity->body_count <= FEW_BODIES ? SOLVER_DIRECT : settings->solver;
-    gravity->direct = (Direct){&gravity->settings, kernels, &gravity->heap, bodies};
-    gravity->state.solver = (const char *[]){"fmm", "tree", "direct"}[gravity->solver];
-    gravity->state.vectors = kernels->name;
-    if (gravity->solver == SOLVER_DIRECT)
-        return gravity;
-    const bool classic = gravity->solver == SOLVER_TREE;
-    gravity->tree = (TreeForces){.settings = &gravity->settings,
-                                 .kernels = kernels,
-                                 .bodies = bodies,
-                                 .timers = timers,
-                                 .heap = &gravity->heap,
-                                 .method = {.kernel = settings->kernel,
-                                            .order = classic ? ORDER_MONOPOLE : order_for(settings->accuracy),
-                                            .barnes_hut = classic,
-                                            .theta = classic ? (float)settings->theta : FIRST_ANGLE,
-                                            .tolerance = INFINITY,
-                                            .rounding = (float)settings->accuracy / 2}};
-    tree_forces_start(&gravity->tree);
+    return comm_agree(error) ? assemble(settings, kernels, first_method(settings), bodies, timers) : NULL;
+}
+
+Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t *origin)
+{
+    Gravity *gravity = assemble(&whole->settings, whole->direct.kernels, whole->tree.method, part, whole->timers);
+    gravity->tree.is_part = true;
+    for (size_t i = 0; i < part->count && gravity->solver != SOLVER_DIRECT; i++)
+        gravity->tree.force_scale[i] = whole->tree.force_scale[origin[i]];
     return gravity;
 }
 
@@ -180,7 +204,7 @@ static bool check_error(Gravity *gravity, Error *error)
     double unchecked = gravity->unchecked_interactions;
     comm_sum(&unchecked, 1);
     const bool first = gravity->state.checks == 0;
-    if (!first && CHECK_SHARE * unchecked < EXACT_PAIR_COST * LATER_SAMPLE * gravity->body_count)
+    if (!first && CHECK_SHARE * unchecked < EXACT_PAIR_COST * LATER_SAMPLE * (double)gravity->body_count)
         return true;
     Sample sample = sample_draw(&gravity->direct, first ? FIRST_SAMPLE : LATER_SAMPLE, gravity->state.checks);
     gravity->state.error = sample_measure(&sample, gravity->tree.bodies, gravity->settings.accuracy);
@@ -203,14 +227,15 @@ static bool evaluate_trees(Gravity *gravity, GravityRequest request, Error *erro
 
 static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *error)
 {
-    if (!gravity->started && gravity->solver == SOLVER_FMM) {
+    if (gravity->solver == SOLVER_FMM && isinf(gravity->tree.method.tolerance)) {
         /* The acceptance test needs accelerations to compare with, and ORB needs costs. */
         if (!evaluate_trees(gravity, request, error))
             return false;
         gravity->tree.method.theta = WIDEST_ANGLE;
         gravity->tree.method.tolerance = FIRST_TOLERANCE * gravity->settings.accuracy;
     }
-    return evaluate_trees(gravity, request, error) && (request.level > 0 || TUNE[18] || check_error(gravity, error));
+    const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part;
+    return evaluate_trees(gravity, request, error) && (!checkable || TUNE[18] || check_error(gravity, error));
 }
 
 static bool compute_directly(Gravity *gravity, GravityRequest request, Error *error)
@@ -221,9 +246,23 @@ static bool compute_directly(Gravity *gravity, GravityRequest request, Error *er
     const Sinks sinks = kdheap_select(&gravity->heap, bodies, request.level);
     gravity->state.active = sinks.index;
     gravity->state.active_count = sinks.count;
-    direct_compute(&gravity->direct, sinks.index, sinks.count);
+    (bodies->quad.potential ? direct_compute_quad : direct_compute_double)(&gravity->direct, sinks.index, sinks.count);
     gravity->state.interactions = (double)comm_total(sinks.count) * (double)bodies->count;
     return forces_are_finite(gravity, error);
+}
+
+static void add_background(const Gravity *gravity)
+{
+    const Bodies *bodies = gravity->direct.bodies;
+#pragma omp parallel for if (gravity->state.active_count > THREADS_WORTHWHILE)
+    for (size_t s = 0; s < gravity->state.active_count; s++) {
+        const uint32_t i = gravity->state.active[s];
+        const double position[3] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]};
+        const BackgroundField field = background_field(&gravity->settings, position);
+        for (int k = 0; k < 3; k++)
+            bodies->acceleration[k][i] += field.acceleration[k];
+        bodies->potential[i] += field.potential;
+    }
 }
 
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
@@ -232,6 +271,7 @@ bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
     if (!(gravity->solver == SOLVER_DIRECT ? compute_directly : compute_by_trees)(gravity, request, error))
         return false;
     gravity->started = true;
-    gravity->state.body_forces += gravity->state.active_count;
+    if (gravity->settings.background.count)
+        add_background(gravity);
     return true;
 }

@@ -27,10 +27,9 @@ typedef struct {
 
 typedef struct {
     const char *solver, *vectors;
-    uint64_t body_forces; /* on this rank, in all requests so far */
-    uint64_t checks;      /* how often the error has been measured */
-    ForceError error;     /* at the latest check, after any correction */
-    double tolerance;     /* that the checks have arrived at; 0 where nothing is corrected */
+    uint64_t checks;  /* how often the error has been measured */
+    ForceError error; /* at the latest check, after any correction */
+    double tolerance; /* that the checks have arrived at; 0 where nothing is corrected */
 
     /* The active bodies of the latest request on this rank, and their interactions, counted in body pairs. */
     const uint32_t *active;
@@ -40,9 +39,18 @@ typedef struct {
 
 /* Returns NULL on an error. */
 Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers *timers, Error *error);
+
+/* The solver that gravity_create will use for this many bodies. Not collective. */
+Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies);
+
+/* The gravity among `part` alone, whose body i is a copy of the whole's body origin[i].
+ * It takes over the whole's tolerance, and its bodies stay on their ranks. */
+Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t *origin);
+
 void gravity_destroy(Gravity *gravity);
 
-/* Fills the acceleration and potential of the active bodies; those of the others are undefined. */
+/* Fills the acceleration and potential of the active bodies, the background's included.
+ * Those of the others are undefined. */
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error);
 
 /* Not collective. */

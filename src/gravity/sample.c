@@ -12,7 +12,8 @@
 
 #define TAIL 0.03
 
-/* The place among a type's `total` bodies of its pick number `pick`: one at random from each equal stretch. */
+/* The place among a type's `total` bodies of its pick number `pick`: one at random from each equal stretch.
+ */
 static uint64_t place_of_pick(uint64_t pick, uint64_t picks, uint64_t total, uint64_t seed)
 {
     if (pick >= picks)
@@ -24,7 +25,8 @@ static uint64_t place_of_pick(uint64_t pick, uint64_t picks, uint64_t total, uin
 Sample sample_draw(const Direct *direct, size_t size, uint64_t seed)
 {
     const Bodies *bodies = direct->bodies;
-    uint64_t total[TYPE_COUNT] = {0}, place[TYPE_COUNT], picks[TYPE_COUNT], pick[TYPE_COUNT], next[TYPE_COUNT];
+    uint64_t total[TYPE_COUNT] = {0}, place[TYPE_COUNT], picks[TYPE_COUNT], pick[TYPE_COUNT],
+             next[TYPE_COUNT];
     double mass = 0;
     for (size_t i = 0; i < bodies->count; i++) {
         total[bodies->type[i]]++;
@@ -54,7 +56,7 @@ Sample sample_draw(const Direct *direct, size_t size, uint64_t seed)
             sample.index[sample.count++] = (uint32_t)i;
     }
     sample.exact = memory_allocate(sample.count, sizeof *sample.exact);
-    direct_sample(direct, sample.index, sample.count, sample.exact);
+    direct_sample_double(direct, sample.index, sample.count, sample.exact);
     return sample;
 }
 

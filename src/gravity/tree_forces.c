@@ -67,7 +67,7 @@ bool tree_forces_rebuild(TreeForces *tree, Error *error)
     method->length_scale = scale_to(extent, EXTENT_EXPONENT);
     method->acceleration_unit = tree->settings->constant / method->mass_scale * method->length_scale * method->length_scale;
 
-    if (!orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
+    if (!tree->is_part && !orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
         return false;
     timers_charge(tree->timers, PHASE_DOMAINS);
     kdheap_build(tree->heap, tree->kernels, method, tree->bodies, tree->settings->softening);

@@ -16,6 +16,7 @@ typedef struct {
     Orb orb;
     Sinks sinks;
     double total_mass;
+    bool is_part; /* of a larger system, whose domains it keeps */
 
     /* Columns, as in Sinks. */
     Coarse *force_scale;

@@ -81,6 +81,14 @@ void comm_barrier(void) { MPI_Barrier(MPI_COMM_WORLD); }
 
 void comm_broadcast(void *data, size_t bytes) { MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD); }
 
+static MPI_Datatype element_type(size_t size)
+{
+    MPI_Datatype type;
+    MPI_Type_contiguous((int)size, MPI_BYTE, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
 static void reduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation)
 {
     MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, operation, MPI_COMM_WORLD);
@@ -90,6 +98,40 @@ void comm_sum(double *values, size_t count) { reduce(values, count, MPI_DOUBLE, 
 void comm_min(double *values, size_t count) { reduce(values, count, MPI_DOUBLE, MPI_MIN); }
 void comm_max(double *values, size_t count) { reduce(values, count, MPI_DOUBLE, MPI_MAX); }
 void comm_sum_counts(uint64_t *counts, size_t count) { reduce(counts, count, MPI_UINT64_T, MPI_SUM); }
+
+/* MPI_LONG_DOUBLE has the same size but, on x86, another format. */
+static void add_quads(void *terms, void *sums, int *count, MPI_Datatype *type)
+{
+    (void)type;
+    for (size_t i = 0; i < (size_t)*count; i++) {
+        Quad term, sum; /* MPI's buffers need not be aligned */
+        memcpy(&term, (char *)terms + i * sizeof term, sizeof term);
+        memcpy(&sum, (char *)sums + i * sizeof sum, sizeof sum);
+        sum += term;
+        memcpy((char *)sums + i * sizeof sum, &sum, sizeof sum);
+    }
+}
+
+void comm_sum_quads(Quad *values, size_t count)
+{
+    MPI_Datatype type = element_type(sizeof(Quad));
+    MPI_Op addition;
+    MPI_Op_create(add_quads, true, &addition);
+    reduce(values, count, type, addition);
+    MPI_Op_free(&addition);
+    MPI_Type_free(&type);
+}
+
+uint64_t comm_id_of_greatest(double value, uint64_t id)
+{
+    struct {
+        double value;
+        int rank;
+    } greatest = {value, comm_rank()};
+    reduce(&greatest, 1, MPI_DOUBLE_INT, MPI_MAXLOC);
+    MPI_Bcast(&id, 1, MPI_UINT64_T, greatest.rank, MPI_COMM_WORLD);
+    return id;
+}
 
 void comm_counts_before(uint64_t *counts, size_t count)
 {
@@ -123,9 +165,7 @@ Gathered comm_gather(const void *elements, size_t count, size_t size)
         all.start[r + 1] = all.start[r] + (size_t)counts[r];
     }
     all.data = memory_allocate(all.start[ranks], size);
-    MPI_Datatype element;
-    MPI_Type_contiguous((int)size, MPI_BYTE, &element);
-    MPI_Type_commit(&element);
+    MPI_Datatype element = element_type(size);
     MPI_Allgatherv(elements, mine, element, all.data, counts, offsets, element, MPI_COMM_WORLD);
     MPI_Type_free(&element);
     free(counts);

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "core/error.h"
+#include "core/quad.h"
 
 /* Starts MPI and, unless OMP_NUM_THREADS is set, takes a thread for each core this rank has to itself. */
 void comm_start(int *argc, char ***argv);
@@ -27,6 +28,12 @@ void comm_sum(double *values, size_t count);
 void comm_min(double *values, size_t count);
 void comm_max(double *values, size_t count);
 void comm_sum_counts(uint64_t *counts, size_t count);
+void comm_sum_quads(Quad *values, size_t count);
+#define comm_sum_reals(values, count) \
+    _Generic(*(values), double : comm_sum, Quad : comm_sum_quads)(values, count)
+
+/* The ID that came with the greatest value, for naming a body in a message. */
+uint64_t comm_id_of_greatest(double value, uint64_t id);
 
 /* Replaces each count by its sum over the ranks below this one. */
 void comm_counts_before(uint64_t *counts, size_t count);

@@ -56,11 +56,11 @@ ALWAYS_INLINE void load_points(const Forest *forest, const Method *method, size_
     out->z = load_offsets(forest->position[2] + first, method->length_scale, origin[2]);
     out->mass = load_offsets(forest->mass + first, method->mass_scale, 0);
     if (__builtin_expect(count < LANES, 0)) {
-        const vmask real = first_lanes(count);
-        out->x = choose(real, out->x, splat(elsewhere));
-        out->y = where(real, out->y);
-        out->z = where(real, out->z);
-        out->mass = where(real, out->mass);
+        const vmask present = first_lanes(count);
+        out->x = choose(present, out->x, splat(elsewhere));
+        out->y = where(present, out->y);
+        out->z = where(present, out->z);
+        out->mass = where(present, out->mass);
     }
 }
 

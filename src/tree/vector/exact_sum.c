@@ -1,42 +1,13 @@
 /* The direct sum, a vector of sources against one target. */
 #include <math.h>
 
-#include "spline.h"
+#include "tree/exact_pair.h"
 #include "tree/vector/entries.h"
 
 /* Sources are taken in blocks that stay in the first cache while a few targets pass over them. */
 enum { SOURCE_BLOCK = 768, TARGET_BLOCK = 32 };
 
-/* The pairs that the vector loop leaves: those at one position or within the spline's reach, and the last few. */
-static void add_pair(const Bodies *bodies, size_t j, double softening, Kernel kernel, const Target *target,
-                     ExactSum *sum)
-{
-    double offset[3], r2 = 0;
-    for (int k = 0; k < 3; k++) {
-        offset[k] = bodies->position[k][j] - target->position[k];
-        r2 += offset[k] * offset[k];
-    }
-    if (r2 == 0 && softening <= target->softening) {
-        sum->coincident += bodies->mass[j];
-        return;
-    }
-    const double r = sqrt(r2), reach = SPLINE_REACH * softening;
-    double u = 1 / (kernel == KERNEL_PLUMMER ? sqrt(r2 + softening * softening) : r), g0 = 1, g1 = -1;
-    if (kernel == KERNEL_SPLINE && r < reach / 2) {
-        u = 2 / reach;
-        g0 = SPLINE_INNER_0(double, r * u, 0);
-        g1 = SPLINE_INNER_1(double, r * u, 0);
-    } else if (kernel == KERNEL_SPLINE && r < reach) {
-        g0 = SPLINE_OUTER_0(double, 1 - r / reach);
-        g1 = SPLINE_OUTER_1(double, 1 - r / reach);
-    }
-    const double mu = bodies->mass[j] * u, f = -g1 * mu * u * u;
-    for (int k = 0; k < 3; k++)
-        sum->acceleration[k] += f * offset[k];
-    sum->potential += g0 * mu;
-    sum->pull += f * r;
-}
-
+/* Pairs at one position or within the spline's reach, and the last few, are left over from the vector loop. */
 static void add_block(const Bodies *bodies, Span block, double softening, Kernel kernel, const Target *target,
                       ExactSum *sum)
 {
@@ -76,7 +47,7 @@ static void add_block(const Bodies *bodies, Span block, double softening, Kernel
     for (; j < block.end; j++)
         left_over[left_count++] = (uint16_t)(j - block.first);
     for (size_t l = 0; l < left_count; l++)
-        add_pair(bodies, block.first + left_over[l], softening, kernel, target, sum);
+        exact_add_pair(bodies, block.first + left_over[l], softening, kernel, target, sum);
 }
 
 void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel, const Target *targets,

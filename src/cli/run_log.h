@@ -1,0 +1,25 @@
+/* A run's tables: diagnostics.csv, timing.csv and force_error.csv. Every function is collective. */
+#pragma once
+
+#include "analysis/conserved.h"
+#include "integrators/integrator.h"
+#include "io/table.h"
+
+typedef struct {
+    Table diagnostics, timing, force_error;
+    Conserved first;
+    double energy_error, worst_energy_error;
+    uint64_t checks; /* of the force error, that have a row */
+    Timers logged;   /* at the latest row */
+} RunLog;
+
+bool run_log_open(RunLog *log, const char *folder, const Conserved *first, Error *error);
+
+/* A row of diagnostics and one of timing. The bodies must be synchronised. */
+bool run_log_state(RunLog *log, const Integrator *integrator, double time, const Conserved *now,
+                   Error *error);
+
+/* A row if the force error has been measured since the last one. */
+bool run_log_force_error(RunLog *log, const GravityState *forces, double time, Error *error);
+
+void run_log_close(RunLog *log);

@@ -1,0 +1,86 @@
+#include "gravity/direct.h"
+
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "mpi/comm.h"
+#include "tree/exact_pair.h"
+
+/* Targets in flight at once, over all ranks. */
+enum { ROUND_TARGETS = 16384 };
+
+static void add_group(const Direct *direct, const Group *group, const Target *targets, ExactSum *sums,
+                      size_t count)
+{
+    const Kernel kernel = direct->settings->kernel;
+    const size_t sources = group->span.end - group->span.first;
+    if (sizeof(real) == sizeof(double) && sources > LEAF_SIZE) {
+        direct->kernels->exact_sum(direct->bodies, group->span, group->softening, kernel, targets, sums,
+                                   count);
+        return;
+    }
+#pragma omp parallel for if (count * sources > THREADS_WORTHWHILE)
+    for (size_t t = 0; t < count; t++) {
+        const real softening =
+            group->softening > targets[t].softening ? group->softening : targets[t].softening;
+        for (size_t j = group->span.first; j < group->span.end; j++)
+            exact_add_pair(direct->bodies, j, softening, kernel, &targets[t], &sums[t]);
+    }
+}
+
+void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t count, ExactForce *forces)
+{
+    const Bodies *bodies = direct->bodies;
+    Target *own = memory_allocate(count, sizeof *own);
+    for (size_t t = 0; t < count; t++) {
+        for (int k = 0; k < 3; k++)
+            own[t].position[k] = REAL_COLUMNS(bodies)->position[k][index[t]];
+        own[t].softening = direct->settings->softening[bodies->type[index[t]]];
+    }
+    Gathered all = comm_gather(own, count, sizeof *own);
+    const size_t total = all.start[comm_size()];
+    ExactSum *sums = memory_zeroed(total, sizeof *sums);
+    for (size_t g = 0; g < direct->heap->group_count; g++)
+        if (direct->heap->groups[g].massive)
+            add_group(direct, &direct->heap->groups[g], all.data, sums, total);
+    comm_sum_reals((real *)sums, total * sizeof *sums / sizeof(real));
+    const real constant = direct->settings->constant;
+    for (size_t t = 0; t < count; t++) {
+        const ExactSum *sum = &sums[all.start[comm_rank()] + t];
+        const real coincident =
+            coincident_potential(sum->coincident, bodies->mass[index[t]], own[t].softening);
+        for (int k = 0; k < 3; k++)
+            forces[t].acceleration[k] = constant * sum->acceleration[k];
+        forces[t].potential = -constant * (sum->potential + coincident);
+        forces[t].pull = constant * sum->pull;
+    }
+    free(sums);
+    free(own);
+    gathered_free(&all);
+}
+
+void FOR_REAL(direct_compute)(const Direct *direct, const uint32_t *index, size_t count)
+{
+    Bodies *bodies = direct->bodies;
+    const size_t most = ROUND_TARGETS / (size_t)comm_size() + 1;
+    size_t rounds = (count + most - 1) / most;
+    double most_rounds = (double)rounds;
+    comm_max(&most_rounds, 1);
+    rounds = (size_t)most_rounds;
+    ExactForce *forces = memory_allocate(count < most ? count : most, sizeof *forces);
+    for (size_t round = 0; round < rounds; round++) {
+        const Span share = span_share(count, round, rounds);
+        FOR_REAL(direct_sample)(direct, index + share.first, share.end - share.first, forces);
+        for (size_t t = share.first; t < share.end; t++) {
+            const ExactForce *force = &forces[t - share.first];
+            const uint32_t i = index[t];
+            for (int k = 0; k < 3; k++) {
+                REAL_COLUMNS(bodies)->acceleration[k][i] = force->acceleration[k];
+                bodies->acceleration[k][i] = (double)force->acceleration[k];
+            }
+            REAL_COLUMNS(bodies)->potential[i] = force->potential;
+            bodies->potential[i] = (double)force->potential;
+        }
+    }
+    free(forces);
+}

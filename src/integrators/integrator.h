@@ -1,0 +1,68 @@
+/* Advances the bodies through a stride: a stretch of time, no longer than time.step, at both ends of which
+ * they are synchronised and all their forces are known. Every function is collective. */
+#pragma once
+
+#include <math.h>
+
+#include "gravity/gravity.h"
+
+typedef struct {
+    const TimeSettings *time; /* with nothing left to derive */
+    const GravitySettings *physics;
+    Bodies *bodies;
+    Gravity *gravity;
+    Timers *timers;
+} System;
+
+/* Time within a stride is a whole number of ticks. */
+enum { TICK_BITS = 60 };
+#define STRIDE_TICKS (UINT64_C(1) << TICK_BITS)
+
+typedef struct {
+    double length;
+    uint64_t tick;
+} Stride;
+
+typedef struct {
+    uint64_t steps;       /* that ended with all bodies synchronised */
+    uint64_t body_forces; /* on this rank */
+    double shortest_step; /* in the latest stride */
+} Effort;
+
+typedef struct Integrator Integrator;
+struct Integrator {
+    System system;
+    Stride stride;
+    Effort effort;
+
+    /* Takes the next substep of the stride. */
+    bool (*advance)(Integrator *integrator, Error *error);
+    void (*destroy)(Integrator *integrator);
+};
+
+/* The forces on all bodies must have been computed. */
+Integrator *integrator_create(const System *system);
+
+static inline void integrator_begin_stride(Integrator *integrator, double length)
+{
+    integrator->stride = (Stride){.length = length};
+    integrator->effort.shortest_step = length;
+}
+
+static inline bool integrator_arrived(const Integrator *integrator)
+{
+    return integrator->stride.tick == STRIDE_TICKS;
+}
+
+static inline double stride_elapsed(Stride stride)
+{
+    return ldexp((double)stride.tick, -TICK_BITS) * stride.length;
+}
+
+static inline bool integrator_is_embedded(IntegratorKind kind)
+{
+    return kind >= INTEGRATOR_CASH_KARP && kind <= INTEGRATOR_FEHLBERG;
+}
+
+/* For the integrators themselves: gravity_compute, counted and timed. */
+bool integrator_forces(Integrator *integrator, GravityRequest request, Error *error);

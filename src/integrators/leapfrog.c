@@ -1,0 +1,310 @@
+/* A substep kicks the active bodies by half their steps, drifts everyone to the end of the shortest step,
+ * and gives those whose steps end there their second kick.
+ *
+ * Drifting everyone is too dear when a handful of bodies need far shorter steps than the rest. Those then
+ * form an inner system, a leapfrog of its own under their mutual forces, whose evolution takes the place of
+ * their drift; the rest of their force kicks them at its two ends. This splits the Hamiltonian, as in
+ * Pelupessy, Janes & Portegies Zwart (2012, New Astron. 17, 711), and is still symplectic. */
+#include "integrators/leapfrog.h"
+
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "core/threads.h"
+#include "integrators/step_limit.h"
+#include "mpi/comm.h"
+
+enum { LEVELS = TICK_BITS + 1 };
+
+/* An inner system has at most one in this many bodies, of a system of at least that many, and spans so many
+ * levels. */
+enum { INNER_ONE_IN = 24, FEWEST_TO_SPLIT = 2048, INNER_LEVELS = 2 };
+
+/* The trees are rebuilt once one in this many bodies has had a force since the last time. */
+enum { REBUILD_ONE_IN = 4 };
+
+typedef struct {
+    Integrator base;
+    Heavies heavies;
+    float *wanted; /* a column: the step that each body wanted when last active, over time.step; 0 at first */
+
+    uint64_t population[LEVELS]; /* over all ranks */
+    uint64_t forces_since_rebuild;
+    double previous_stride;
+} Leapfrog;
+
+/* The lowest level whose steps end at this tick. */
+static int level_at(uint64_t tick) { return TICK_BITS - __builtin_ctzll(tick | STRIDE_TICKS); }
+
+static double step_of(double stride, int level) { return stride / (double)(UINT64_C(1) << level); }
+
+static uint64_t population_from(const Leapfrog *leapfrog, int level)
+{
+    uint64_t count = 0;
+    for (; level < LEVELS; level++)
+        count += leapfrog->population[level];
+    return count;
+}
+
+/* A step chosen at its start makes energy drift, since the reversed motion would choose otherwise. So the
+ * limit is extrapolated to the middle of the step (after Dehnen 2017, MNRAS 472, 1226). All are over
+ * time.step. */
+static double centred_step(double wanted, double wanted_before, double step_before)
+{
+    const double slope = wanted_before > 0 ? (wanted - wanted_before) / step_before : 0;
+    return wanted / (1 - (slope < -1 ? -1 : slope > 0.5 ? 0.5 : slope) / 2);
+}
+
+/* Returns the greatest 1 / dt^2 on this rank. */
+static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t population[LEVELS])
+{
+    const System *system = &leapfrog->base.system;
+    const Bodies *bodies = system->bodies;
+    const GravityState *state = gravity_state(system->gravity);
+    const double unit = system->time->step, stride = leapfrog->base.stride.length / unit;
+    const double stride_before = leapfrog->previous_stride / unit;
+    Extreme fastest = {0};
+#pragma omp parallel for reduction(greatest : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
+    for (size_t s = 0; s < state->active_count; s++) {
+        const uint32_t i = state->active[s];
+        const double rate2 = step_rate2(system, &leapfrog->heavies, i), rate = sqrt(rate2) * unit;
+        const double wanted = rate > 0.25 ? 1 / rate : 4;
+        const double step =
+            centred_step(wanted, leapfrog->wanted[i], step_of(stride_before, bodies->level[i]));
+        const uint64_t parts =
+            step > stride * 0x1p-59 ? (uint64_t)(int64_t)(stride / step) : STRIDE_TICKS - 1;
+        const int needed = 63 - __builtin_clzll(2 * parts + 1), level = needed > lowest ? needed : lowest;
+        leapfrog->wanted[i] = (float)wanted;
+        bodies->level[i] = (uint8_t)level;
+        population[level]++;
+        if (rate2 >= fastest.value)
+            fastest = extreme_greater(fastest, (Extreme){rate2, bodies->id[i]});
+    }
+    return fastest;
+}
+
+static int deepest_level(const Leapfrog *leapfrog)
+{
+    int level = LEVELS - 1;
+    while (level > 0 && !leapfrog->population[level])
+        level--;
+    return level;
+}
+
+/* A heavy body keeps pace with the fastest of those that may be bound to it. */
+static void deepen_heavies(Leapfrog *leapfrog)
+{
+    const Bodies *bodies = leapfrog->base.system.bodies;
+    const GravityState *state = gravity_state(leapfrog->base.system.gravity);
+    const uint8_t deepest = (uint8_t)deepest_level(leapfrog);
+    for (size_t s = 0; s < state->active_count; s++)
+        if (bodies->mass[state->active[s]] >= leapfrog->heavies.least_mass)
+            bodies->level[state->active[s]] = deepest;
+}
+
+/* A body may take a longer step only where that step's own boundaries fall, which `lowest` says. */
+static bool choose_levels(Leapfrog *leapfrog, int lowest, Error *error)
+{
+    heavies_update(&leapfrog->heavies, &leapfrog->base.system);
+    uint64_t counts[LEVELS + 1] = {0}, *too_fast = &counts[LEVELS];
+    const Extreme fastest = choose_own_levels(leapfrog, lowest, counts);
+    *too_fast = sqrt(fastest.value) * least_step(&leapfrog->base) > 1;
+    comm_sum_counts(counts, LEVELS + 1);
+    if (*too_fast) {
+        double rate2 = fastest.value;
+        comm_max(&rate2, 1);
+        return refuse_short_step(&leapfrog->base, 1 / sqrt(rate2), fastest, error);
+    }
+    for (int level = lowest; level < LEVELS; level++)
+        leapfrog->population[level] = counts[level];
+    if (leapfrog->heavies.count)
+        deepen_heavies(leapfrog);
+    return true;
+}
+
+/* By this share of each active body's own step. */
+static void kick(const System *system, double stride, double share)
+{
+    const Bodies *bodies = system->bodies;
+    const GravityState *state = gravity_state(system->gravity);
+    double duration[LEVELS];
+    for (int level = 0; level < LEVELS; level++)
+        duration[level] = share * step_of(stride, level);
+#pragma omp parallel for if (state->active_count > THREADS_WORTHWHILE)
+    for (size_t s = 0; s < state->active_count; s++) {
+        const uint32_t i = state->active[s];
+        const double dt = duration[bodies->level[i]];
+        for (int k = 0; k < 3; k++)
+            bodies->velocity[k][i] += bodies->acceleration[k][i] * dt;
+    }
+}
+
+static void drift(const Bodies *bodies, double step)
+{
+#pragma omp parallel if (bodies->count > THREADS_WORTHWHILE)
+    for (int k = 0; k < 3; k++) {
+        double *position = bodies->position[k];
+        const double *velocity = bodies->velocity[k];
+#pragma omp for simd nowait
+        for (size_t i = 0; i < bodies->count; i++)
+            position[i] += velocity[i] * step;
+    }
+}
+
+typedef struct {
+    System system;    /* without bodies if there is no inner system */
+    uint32_t *origin; /* a column: each body's place in the outer system */
+} Inner;
+
+static void inner_free(Inner *inner)
+{
+    gravity_destroy(inner->system.gravity);
+    bodies_destroy(inner->system.bodies);
+    *inner = (Inner){0};
+}
+
+/* Of the bodies from this level on, with their mutual forces. */
+static bool inner_start(Inner *inner, const System *outer, int level, Error *error)
+{
+    const GravityState *state = gravity_state(outer->gravity);
+    uint32_t *members = memory_allocate(state->active_count, sizeof *members);
+    size_t count = 0;
+    for (size_t s = 0; s < state->active_count; s++)
+        if (outer->bodies->level[state->active[s]] >= level)
+            members[count++] = state->active[s];
+    inner->system = *outer;
+    Bodies *bodies = inner->system.bodies = bodies_select(outer->bodies, members, count);
+    bodies_add_column(bodies, "origin", sizeof *inner->origin, &inner->origin);
+    for (size_t i = 0; i < count; i++) {
+        inner->origin[i] = members[i];
+        bodies->level[i] = 0;
+    }
+    inner->system.gravity = gravity_create_part(outer->gravity, bodies, members);
+    free(members);
+    timers_charge(outer->timers, PHASE_INTEGRATE);
+    return gravity_compute(inner->system.gravity, (GravityRequest){0}, error);
+}
+
+/* Whether the outer bodies' share of every inner body's force is weak enough to be applied at this step. */
+static bool inner_is_separable(const Inner *inner, const System *outer, double step)
+{
+    const Bodies *bodies = inner->system.bodies;
+    double fastest = 0;
+    for (size_t i = 0; i < bodies->count; i++) {
+        double rest2 = 0;
+        for (int k = 0; k < 3; k++)
+            rest2 += pow(outer->bodies->acceleration[k][inner->origin[i]] - bodies->acceleration[k][i], 2);
+        const double softening = outer->physics->softening[bodies->type[i]];
+        fastest = fmax(fastest, acceleration_rate2(outer->time->eta, softening, sqrt(rest2)));
+    }
+    comm_max(&fastest, 1);
+    return fastest * step * step <= 2;
+}
+
+/* If an inner system pays, starts it, and gives its members the outer level at which it is kicked. */
+static bool split(Leapfrog *leapfrog, int lowest, Inner *inner, Error *error)
+{
+    const System *outer = &leapfrog->base.system;
+    const uint64_t total = population_from(leapfrog, 0);
+    for (int level = lowest; total >= FEWEST_TO_SPLIT && level + INNER_LEVELS <= deepest_level(leapfrog);
+         level++) {
+        const uint64_t members = population_from(leapfrog, level);
+        if (members > total / INNER_ONE_IN)
+            continue;
+        if (!inner_start(inner, outer, level, error))
+            return false;
+        if (inner_is_separable(inner, outer, step_of(leapfrog->base.stride.length, level))) {
+            for (size_t i = 0; i < inner->system.bodies->count; i++)
+                outer->bodies->level[inner->origin[i]] = (uint8_t)level;
+            for (int l = level; l < LEVELS; l++)
+                leapfrog->population[l] = l == level ? members : 0;
+            return true;
+        }
+        inner_free(inner);
+    }
+    return true;
+}
+
+/* The outer kicks apply the whole force, so the inner system takes its own share back at both ends. */
+static bool inner_evolve(Inner *inner, Leapfrog *leapfrog, double step, Error *error)
+{
+    const Bodies *outer = leapfrog->base.system.bodies, *bodies = inner->system.bodies;
+    for (int k = 0; k < 3; k++)
+        for (size_t i = 0; i < bodies->count; i++)
+            bodies->velocity[k][i] = outer->velocity[k][inner->origin[i]];
+    kick(&inner->system, step, -0.5);
+    Integrator *integrator = integrator_create(&inner->system);
+    integrator_begin_stride(integrator, step);
+    bool fine = true;
+    while (fine && !integrator_arrived(integrator))
+        fine = integrator->advance(integrator, error);
+    Effort *effort = &leapfrog->base.effort;
+    effort->body_forces += integrator->effort.body_forces;
+    effort->shortest_step = fmin(effort->shortest_step, integrator->effort.shortest_step);
+    integrator->destroy(integrator);
+    for (int k = 0; k < 3 && fine; k++)
+        for (size_t i = 0; i < bodies->count; i++) {
+            outer->position[k][inner->origin[i]] = bodies->position[k][i];
+            outer->velocity[k][inner->origin[i]] =
+                bodies->velocity[k][i] - bodies->acceleration[k][i] * step / 2;
+        }
+    return fine;
+}
+
+static bool kick_and_drift(Leapfrog *leapfrog, Inner *inner, Error *error)
+{
+    const System *system = &leapfrog->base.system;
+    Stride *stride = &leapfrog->base.stride;
+    const int lowest = level_at(stride->tick);
+    if (system->time->adaptive &&
+        !(choose_levels(leapfrog, lowest, error) && split(leapfrog, lowest, inner, error)))
+        return false;
+    const int deepest = deepest_level(leapfrog);
+    const double step = step_of(stride->length, deepest);
+    kick(system, stride->length, 0.5);
+    drift(system->bodies, step);
+    if (inner->system.bodies && !inner_evolve(inner, leapfrog, step, error))
+        return false;
+    stride->tick += STRIDE_TICKS >> deepest;
+    leapfrog->previous_stride = stride->length;
+    leapfrog->base.effort.shortest_step = fmin(leapfrog->base.effort.shortest_step, step);
+    return true;
+}
+
+static bool advance(Integrator *integrator, Error *error)
+{
+    Leapfrog *leapfrog = (Leapfrog *)integrator;
+    Inner inner = {0};
+    const bool moved = kick_and_drift(leapfrog, &inner, error);
+    inner_free(&inner);
+    if (!moved)
+        return false;
+    const int level = level_at(integrator->stride.tick);
+    leapfrog->forces_since_rebuild += population_from(leapfrog, level);
+    const bool refit = leapfrog->forces_since_rebuild < population_from(leapfrog, 0) / REBUILD_ONE_IN;
+    if (!refit)
+        leapfrog->forces_since_rebuild = 0;
+    if (!integrator_forces(integrator, (GravityRequest){level, refit}, error))
+        return false;
+    kick(&integrator->system, integrator->stride.length, 0.5);
+    integrator->effort.steps += level == 0;
+    timers_charge(integrator->system.timers, PHASE_INTEGRATE);
+    return true;
+}
+
+static void destroy(Integrator *integrator)
+{
+    Leapfrog *leapfrog = (Leapfrog *)integrator;
+    bodies_remove_column(integrator->system.bodies, &leapfrog->wanted);
+    heavies_free(&leapfrog->heavies);
+    free(leapfrog);
+}
+
+Integrator *leapfrog_create(const System *system)
+{
+    Leapfrog *leapfrog = memory_zeroed(1, sizeof *leapfrog);
+    leapfrog->base = (Integrator){.system = *system, .advance = advance, .destroy = destroy};
+    leapfrog->heavies = heavies_find(system);
+    bodies_add_column(system->bodies, "wanted_step", sizeof *leapfrog->wanted, &leapfrog->wanted);
+    return &leapfrog->base;
+}
