@@ -4,35 +4,20 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "cli/briefing.h"
 #include "cli/say.h"
 #include "core/memory.h"
 #include "ic/galaxies.h"
+#include "ic/labels.h"
 #include "io/capacity.h"
+#include "io/type_counts.h"
 #include "mpi/comm.h"
 
 static const char units_remedy[] =
     "give units.system, such as nbody (G = 1) or galactic (kpc, 1e10 Msun, km/s); "
     "`orbis help units` lists them";
-
-static bool generate(const Parameters *parameters, size_t bytes_per_body, Snapshot *start,
-                     SnapshotSource *source, Error *error)
-{
-    const char *origin = parameters->file ? parameters->file : "command line";
-    if (!parameters->galaxy_count)
-        return error_input(error, "%s: there are no bodies; give input.file, or a [galaxy.NAME] section",
-                           origin);
-    if (parameters->units == UNITS_AUTO)
-        return error_input(error, "%s: the galaxies have no units; %s", origin, units_remedy);
-    if (!capacity_check(origin, galaxies_body_count(parameters), bytes_per_body, error))
-        return false;
-    start->header = (SnapshotHeader){.units = units_of_system(parameters->units)};
-    start->bodies = galaxies_generate(parameters, start->header.units.constant);
-    *source = (SnapshotSource){.format = "galaxy models"};
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        source->counts[parameters->galaxies[g].type] += parameters->galaxies[g].bodies;
-    return true;
-}
 
 /* A key supplies a number that the file lacks, and must not contradict one that it has. */
 static bool supply(const Parameters *parameters, const char *key, double given, double *stated, Error *error)
@@ -101,59 +86,149 @@ static bool discard(Snapshot *start)
     return false;
 }
 
-static bool load(const Parameters *parameters, size_t bytes_per_body, Snapshot *start, SnapshotSource *source,
+static bool check_nothing_is_guessed(const Parameters *parameters, const SnapshotHeader *header, uint64_t gas,
+                                     Error *error)
+{
+    const char *file = parameters->input.file;
+    if (gas && parameters->input.gas == GAS_STOP)
+        return error_input(error,
+                           "%s has %" PRIu64
+                           " gas particles, and Orbis has no gas physics; input.gas=collisionless "
+                           "makes them ordinary bodies",
+                           file, gas);
+    if (file && header->box_size > 0 && !parameters_given(parameters, "box.periodic"))
+        return error_input(error,
+                           "%s has a box of side %g; state box.periodic=no to run it with open boundaries",
+                           file, header->box_size);
+    if ((header->comoving || header->redshift != 0) && !parameters_given(parameters, "cosmology.comoving"))
+        return error_input(error,
+                           "%s is at redshift %g; state cosmology.comoving=no to run it without expansion",
+                           file, header->redshift);
+    return units_known(header->units) ||
+           error_input(error, "%s does not state its units; %s", file, units_remedy);
+}
+
+/* The first file's units are those of all, unless units.system says which they are. */
+static bool adopt_file(const Parameters *parameters, GalaxyPlan *galaxy, size_t bytes_per_body, Units *units,
+                       Error *error)
+{
+    Parameters own = *parameters;
+    own.input.file = galaxy->section->file;
+    Snapshot snapshot;
+    SnapshotSource source;
+    if (!snapshot_read(&own.input, bytes_per_body, &snapshot, &source, error))
+        return false;
+    const Units *theirs = &snapshot.header.units;
+    if (!settle_units(&own, &snapshot, error) ||
+        !check_nothing_is_guessed(&own, &snapshot.header, source.counts[0], error))
+        return discard(&snapshot);
+    if (units_known(*units) && !units_alike(*units, *theirs)) {
+        error_input(error, "%s has other units than the files before it; give all galaxies the same",
+                    own.input.file);
+        return discard(&snapshot);
+    }
+    *units = units_known(*units) ? *units : *theirs;
+    return plan_adopt(galaxy, snapshot.bodies, error);
+}
+
+/* The galaxy that needs the shortest length decides that of a type. Types without bodies get the shortest of
+ * all. */
+static void derive_softening(Parameters *parameters, const Plan *plan)
+{
+    for (size_t g = 0; g < plan->count; g++)
+        if (!plan->galaxies[g].model.count)
+            return;
+    double lengths[TYPE_COUNT], shortest = INFINITY;
+    int types = 0;
+    plan_softening(plan, lengths);
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        types += lengths[type] > 0;
+        shortest = lengths[type] > 0 ? fmin(shortest, lengths[type]) : shortest;
+    }
+    if (parameters->softening.count || !types)
+        return;
+    char *list = NULL;
+    for (int type = 0; type < (types > 1 ? TYPE_COUNT : 1); type++)
+        string_append(&list, "%s%.3g", type ? "," : "", lengths[type] > 0 ? lengths[type] : shortest);
+    parameters_set(parameters, text_of("gravity.softening"), text_of(list), 0, &(Error){0});
+    say("Softening derived from the galaxies: gravity.softening=%s", list);
+    free(list);
+}
+
+void start_derive_softening(Parameters *parameters)
+{
+    Plan plan = plan_create(parameters);
+    if (parameters->units != UNITS_AUTO && plan_complete(&plan, parameters, 1, &(Error){0}))
+        derive_softening(parameters, &plan);
+    plan_free(&plan);
+}
+
+/* Models depend on quantities that only a file's units may convert, so the files come first. */
+static bool complete_plan(Parameters *parameters, size_t bytes_per_body, Plan *plan, Units *units,
+                          Error *error)
+{
+    const char *origin = parameters->file ? parameters->file : "command line";
+    if (!plan->count)
+        return error_input(error, "%s: there are no bodies; give input.file, or a [galaxy.NAME] section",
+                           origin);
+    *units = units_of_system(parameters->units);
+    for (GalaxyPlan *galaxy = plan->galaxies; galaxy < plan->galaxies + plan->count; galaxy++)
+        if (galaxy->section->model == MODEL_FILE &&
+            !adopt_file(parameters, galaxy, bytes_per_body, units, error))
+            return false;
+    if (!units_known(*units))
+        return error_input(error, "%s: the galaxies have no units; %s", origin, units_remedy);
+    if (!parameters_convert(parameters, *units, false, error) ||
+        !plan_complete(plan, parameters, units->constant, error))
+        return false;
+    say_briefing(plan, *units);
+    derive_softening(parameters, plan);
+    return capacity_check(origin, plan_body_count(plan), bytes_per_body, error);
+}
+
+static bool generate(Parameters *parameters, size_t bytes_per_body, Snapshot *start, SnapshotSource *source,
+                     Error *error)
+{
+    Plan plan = plan_create(parameters);
+    if (labels_name(parameters, &start->header, error) &&
+        complete_plan(parameters, bytes_per_body, &plan, &start->header.units, error)) {
+        start->bodies = galaxies_generate(&plan);
+        *source = (SnapshotSource){.format = "galaxy models"};
+        count_types(start->bodies, source->counts);
+        comm_sum_counts(source->counts, TYPE_COUNT);
+    }
+    plan_free(&plan);
+    return start->bodies != NULL;
+}
+
+static bool load(Parameters *parameters, size_t bytes_per_body, Snapshot *start, SnapshotSource *source,
                  Error *error)
 {
     *start = (Snapshot){0};
     if (!(parameters->input.file ? snapshot_read(&parameters->input, bytes_per_body, start, source, error)
                                  : generate(parameters, bytes_per_body, start, source, error)))
         return false;
-    return (settle_universe(parameters, &start->header, error) && settle_units(parameters, start, error)) ||
+    const bool relabel = parameters->input.file && parameters->galaxy_count;
+    return (settle_universe(parameters, &start->header, error) && settle_units(parameters, start, error) &&
+            parameters_convert(parameters, start->header.units, start->header.comoving, error) &&
+            (!relabel || labels_from_ids(parameters, start, error))) ||
            discard(start);
 }
 
-bool start_bodies(const Parameters *parameters, Snapshot *start, SnapshotSource *source, Error *error)
+bool start_bodies(Parameters *parameters, Snapshot *start, SnapshotSource *source, Error *error)
 {
     return load(parameters, STORED_BYTES_PER_BODY, start, source, error);
 }
 
-/* The galaxy that needs the shortest length decides it, among those of one type or, if `type` is 0, of all.
- */
-static double shortest_softening(const Parameters *parameters, uint64_t type)
-{
-    double shortest = INFINITY;
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        if (!type || parameters->galaxies[g].type == type)
-            shortest = fmin(shortest, galaxy_softening(&parameters->galaxies[g]));
-    return isinf(shortest) ? shortest_softening(parameters, 0) : shortest;
-}
-
-void start_derive_softening(Parameters *parameters)
-{
-    if (parameters->softening.count || !parameters->galaxy_count)
-        return;
-    uint64_t last_needed = 0;
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        if (parameters->galaxies[g].type != parameters->galaxies[0].type)
-            last_needed = TYPE_COUNT - 1;
-    char *lengths = NULL;
-    for (uint64_t type = 0; type <= last_needed; type++)
-        string_append(&lengths, "%s%.3g", type ? "," : "", shortest_softening(parameters, type));
-    parameters_set(parameters, text_of("gravity.softening"), text_of(lengths), 0, &(Error){0});
-    say("Softening derived from the galaxies: gravity.softening=%s", lengths);
-    free(lengths);
-}
-
 static bool fill_softening(Parameters *parameters, const uint64_t *counts, Error *error)
 {
-    start_derive_softening(parameters);
     const NumberList lengths = parameters->softening;
     if (!lengths.count)
         return error_input(
             error,
             "the bodies of %s have no softening length; give gravity.softening, as one length for all "
             "or a list from type 0",
-            parameters->input.file);
+            parameters->input.file ? parameters->input.file : "a galaxy from a file");
     for (size_t type = 0; type < TYPE_COUNT; type++) {
         if (lengths.count > 1 && type >= lengths.count && counts[type])
             return error_input(
@@ -184,28 +259,6 @@ static bool check_request(const Parameters *parameters, Error *error)
     return true;
 }
 
-static bool check_nothing_is_guessed(const Parameters *parameters, const SnapshotHeader *header, uint64_t gas,
-                                     Error *error)
-{
-    const char *file = parameters->input.file;
-    if (gas && parameters->input.gas == GAS_STOP)
-        return error_input(error,
-                           "%s has %" PRIu64
-                           " gas particles, and Orbis has no gas physics; input.gas=collisionless "
-                           "makes them ordinary bodies",
-                           file, gas);
-    if (file && header->box_size > 0 && !parameters_given(parameters, "box.periodic"))
-        return error_input(error,
-                           "%s has a box of side %g; state box.periodic=no to run it with open boundaries",
-                           file, header->box_size);
-    if ((header->comoving || header->redshift != 0) && !parameters_given(parameters, "cosmology.comoving"))
-        return error_input(error,
-                           "%s is at redshift %g; state cosmology.comoving=no to run it without expansion",
-                           file, header->redshift);
-    return units_known(header->units) ||
-           error_input(error, "%s does not state its units; %s", file, units_remedy);
-}
-
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
 {
     SnapshotSource source;
@@ -215,7 +268,9 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
     if (!check_nothing_is_guessed(parameters, &start->header, source.counts[0], error) ||
         !fill_softening(parameters, source.counts, error))
         return discard(start);
-    start->header = (SnapshotHeader){.time = start->header.time, .units = start->header.units};
+    SnapshotHeader isolated = {.time = start->header.time, .units = start->header.units};
+    memcpy(isolated.galaxy_names, start->header.galaxy_names, sizeof isolated.galaxy_names);
+    start->header = isolated;
     parameters->gravity.constant = start->header.units.constant;
     return true;
 }

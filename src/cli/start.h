@@ -4,7 +4,7 @@
 #include "io/snapshot.h"
 
 /* For commands that only pass bodies on. Their units may be unknown, and they may be gas or comoving. */
-bool start_bodies(const Parameters *parameters, Snapshot *start, SnapshotSource *source, Error *error);
+bool start_bodies(Parameters *parameters, Snapshot *start, SnapshotSource *source, Error *error);
 
 /* For commands that compute gravity. Stops where it would have to guess, and fills in the constant and the
  * softening of parameters->gravity. The header is ready for the snapshots of the run, but for its time. */

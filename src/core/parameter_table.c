@@ -1,20 +1,25 @@
 #include "core/parameter_table.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "core/memory.h"
-#include "core/text.h"
 
 #define FIELD(name) offsetof(Parameters, name)
-#define GALAXY(name) offsetof(Galaxy, name)
+#define GALAXY(name) "galaxy.NAME." #name, offsetof(Galaxy, name)
+#define BACKGROUND(name) "background.NAME." #name, offsetof(BackgroundTerm, name)
 #define CHOICES(...) .choices = ((const char *const[]){__VA_ARGS__, NULL})
 #define BETWEEN(low, high) .range = {low, high, false}
 #define ABOVE(low, high) .range = {low, high, true}
 #define POSITIVE ABOVE(0, INFINITY)
 #define NOT_NEGATIVE BETWEEN(0, INFINITY)
 #define ANY BETWEEN(-INFINITY, INFINITY)
+#define LENGTH .dimension = DIMENSION_LENGTH
+#define MASS .dimension = DIMENSION_MASS
+#define TIME .dimension = DIMENSION_TIME
+#define SPEED .dimension = DIMENSION_SPEED
+#define ANGLE .dimension = DIMENSION_ANGLE
+#define SPHERES (FOR(MODEL_DISC) - 1)
+#define DRAWN (SPHERES | FOR(MODEL_DISC))
+#define PLACED (DRAWN | FOR(MODEL_FILE))
+#define DISC_ONLY .models = FOR(MODEL_DISC)
 
 const Parameter parameter_table[] = {
     {"input.file", FIELD(input.file), KIND_PATH,
@@ -31,7 +36,8 @@ const Parameter parameter_table[] = {
      .help =
          "auto takes the input file's own units. nbody: G = 1. galactic: kpc, 1e10 Msun, km/s. "
          "cosmological: Mpc/h, 1e10 Msun/h, km/s. cosmological_kpc: the same with kpc/h. stellar: pc, Msun, "
-         "km/s. solar: au, Msun, years. It says what the numbers mean, and converts none of them."},
+         "km/s. solar: au, Msun, years. It says what bare numbers mean; quantities with a unit, such as 10 "
+         "kpc, are converted to it."},
 
     {"gravity.solver", FIELD(gravity.solver), KIND_CHOICE, "fmm", CHOICES("fmm", "tree", "direct"),
      .help = "The fast multipole method, a Barnes-Hut tree, or the exact sum over all pairs."},
@@ -39,7 +45,7 @@ const Parameter parameter_table[] = {
      .help = "For fmm: the 99th percentile of the relative force error, in each particle type."},
     {"gravity.theta", FIELD(gravity.theta), KIND_NUMBER, "0.5", ABOVE(0, 1),
      .help = "For tree: a node is used whole when its radius is under theta times its distance."},
-    {"gravity.softening", FIELD(softening), KIND_LIST, NOT_NEGATIVE,
+    {"gravity.softening", FIELD(softening), KIND_LIST, NOT_NEGATIVE, LENGTH,
      .help =
          "The Plummer-equivalent length: one for all bodies, or a list from type 0 that reaches the highest "
          "type present. A pair uses the larger. Galaxy models derive their own; a file's bodies have no "
@@ -55,10 +61,10 @@ const Parameter parameter_table[] = {
     {"mpi.balance", FIELD(gravity.balance), KIND_CHOICE, "interactions",
      CHOICES("interactions", "bodies", "volume"), .help = "What each rank gets an equal share of."},
 
-    {"time.end", FIELD(time.end), KIND_NUMBER, ANY, .help = "The time at which the run ends."},
-    {"time.step", FIELD(time.step), KIND_NUMBER, POSITIVE,
+    {"time.end", FIELD(time.end), KIND_NUMBER, ANY, TIME, .help = "The time at which the run ends."},
+    {"time.step", FIELD(time.step), KIND_NUMBER, POSITIVE, TIME,
      .help = "The longest step. If not given, it is derived from the system."},
-    {"time.min_step", FIELD(time.min_step), KIND_NUMBER, POSITIVE,
+    {"time.min_step", FIELD(time.min_step), KIND_NUMBER, POSITIVE, TIME,
      .help = "The least step. A body that needs less stops the run. If not given, it is time.step / 2^40."},
     {"time.max_steps", FIELD(time.max_steps), KIND_COUNT, "0", NOT_NEGATIVE,
      .help = "End the run early, with a snapshot, after this many steps of all bodies; 0 for no limit."},
@@ -79,11 +85,11 @@ const Parameter parameter_table[] = {
 
     {"output.dir", FIELD(output.dir), KIND_PATH, "output",
      .help = "The folder of a run's results. The default is in the working directory."},
-    {"output.interval", FIELD(output.interval), KIND_NUMBER, POSITIVE,
+    {"output.interval", FIELD(output.interval), KIND_NUMBER, POSITIVE, TIME,
      .help = "The simulation time between snapshots. The start and the end always get one."},
-    {"output.times", FIELD(output.times), KIND_LIST, ANY,
+    {"output.times", FIELD(output.times), KIND_LIST, ANY, TIME,
      .help = "The times of snapshots, in increasing order, instead of output.interval."},
-    {"output.diagnostics_interval", FIELD(output.diagnostics_interval), KIND_NUMBER, POSITIVE,
+    {"output.diagnostics_interval", FIELD(output.diagnostics_interval), KIND_NUMBER, POSITIVE, TIME,
      .help = "The simulation time between rows of diagnostics.csv. If not given, every longest step."},
     {"output.format", FIELD(output.format), KIND_CHOICE, "auto",
      CHOICES("auto", "hdf5", "gadget2", "tipsy", "text", "csv"),
@@ -116,74 +122,132 @@ const Parameter parameter_table[] = {
     {"ic.seed", FIELD(seed), KIND_COUNT, "1", NOT_NEGATIVE,
      .help = "The same seed gives the same galaxies, on any number of ranks."},
 
-    {GALAXY_SECTION ".model", GALAXY(model), KIND_CHOICE, "plummer", CHOICES("plummer"),
-     .help = "A Plummer sphere in equilibrium, cut at 99.9% of its mass."},
-    {GALAXY_SECTION ".bodies", GALAXY(bodies), KIND_COUNT, BETWEEN(1, 1e15),
-     .help = "How many bodies, such as 1e6. Every galaxy must give it."},
-    {GALAXY_SECTION ".mass", GALAXY(mass), KIND_NUMBER, "1", POSITIVE,
+    {GALAXY(model), KIND_CHOICE, "plummer",
+     CHOICES("plummer", "hernquist", "nfw", "king", "uniform", "disc", "file"), .models = PLACED,
+     .help = "A sphere with isotropic velocities, an exponential disc in a live halo, or the bodies of a "
+             "snapshot."},
+    {GALAXY(bodies), KIND_COUNT, BETWEEN(1, 1e15), .models = DRAWN, .example = "1e5",
+     .help = "How many bodies, such as 1e6. Every model but file must give it."},
+    {GALAXY(mass), KIND_NUMBER, "1", POSITIVE, MASS, .models = DRAWN,
      .help = "The total mass of its bodies."},
-    {GALAXY_SECTION ".radius", GALAXY(radius), KIND_NUMBER, "1", POSITIVE,
-     .help = "The model's scale radius."},
-    {GALAXY_SECTION ".position", GALAXY(position), KIND_VECTOR, "0, 0, 0", ANY,
-     .help = "Of its centre of mass."},
-    {GALAXY_SECTION ".velocity", GALAXY(velocity), KIND_VECTOR, "0, 0, 0", ANY,
-     .help = "Of its centre of mass."},
-    {GALAXY_SECTION ".type", GALAXY(type), KIND_COUNT, "1", BETWEEN(1, TYPE_COUNT - 1),
-     .help = "The particle type of its bodies, which selects their softening and their group in snapshots."},
+    {GALAXY(radius), KIND_NUMBER, "1", POSITIVE, LENGTH, .models = DRAWN,
+     .help = "The model's scale radius: the King radius for king, the edge for uniform, and the scale length "
+             "for disc."},
+    {GALAXY(position), KIND_VECTOR, ANY, LENGTH, .models = PLACED,
+     .help = "Of its centre of mass; the origin if neither this nor an [orbit] is given."},
+    {GALAXY(velocity), KIND_VECTOR, ANY, SPEED, .models = PLACED,
+     .help = "Of its centre of mass; at rest if neither this nor an [orbit] is given."},
+    {GALAXY(type), KIND_COUNT, "1", BETWEEN(1, TYPE_COUNT - 1), .models = SPHERES,
+     .help = "The particle type of a sphere's bodies, which selects their softening and their group in "
+             "snapshots."},
+    {GALAXY(virial_ratio), KIND_NUMBER, "1", BETWEEN(0, 2), .models = SPHERES,
+     .help = "Twice a sphere's kinetic energy over the depth of its potential energy: 1 in equilibrium, 0 at "
+             "rest."},
+    {GALAXY(concentration), KIND_NUMBER, "10", BETWEEN(1, 100), .models = FOR(MODEL_NFW) | FOR(MODEL_DISC),
+     .help = "Of an NFW sphere or halo: the radius at which its taper starts, over its scale radius."},
+    {GALAXY(w0), KIND_NUMBER, "6", BETWEEN(0.5, 16), .models = FOR(MODEL_KING),
+     .help = "The depth of a King model's central potential, over sigma squared."},
+    {GALAXY(disc_mass), KIND_NUMBER, POSITIVE, MASS, DISC_ONLY,
+     .help = "The part of mass that is in the disc; a twentieth if not given. The halo has what the disc, "
+             "bulge and black hole leave."},
+    {GALAXY(height), KIND_NUMBER, POSITIVE, LENGTH, DISC_ONLY,
+     .help = "The z0 of the disc's sech^2(z / z0) profile; a fifth of radius if not given."},
+    {GALAXY(toomre_q), KIND_NUMBER, "1.5", BETWEEN(0.1, 5), DISC_ONLY,
+     .help = "The least value of Toomre's Q in the disc."},
+    {GALAXY(halo), KIND_CHOICE, "hernquist", CHOICES("hernquist", "nfw"), DISC_ONLY,
+     .help = "The profile of a disc's halo."},
+    {GALAXY(halo_radius), KIND_NUMBER, POSITIVE, LENGTH, DISC_ONLY,
+     .help = "The scale radius of a disc's halo; if not given, 4 times radius for hernquist and 2.5 times "
+             "for nfw."},
+    {GALAXY(bulge_mass), KIND_NUMBER, "0", NOT_NEGATIVE, MASS, DISC_ONLY,
+     .help = "The part of mass that is in a Hernquist bulge."},
+    {GALAXY(bulge_radius), KIND_NUMBER, POSITIVE, LENGTH, DISC_ONLY,
+     .help = "The scale radius of the bulge; a fifth of radius if not given."},
+    {GALAXY(black_hole_mass), KIND_NUMBER, "0", NOT_NEGATIVE, MASS, DISC_ONLY,
+     .help = "The part of mass that is in one body at the centre."},
+    {GALAXY(star_share), KIND_NUMBER, "0.4", BETWEEN(0.001, 0.999), DISC_ONLY,
+     .help = "The fraction of bodies that make up the disc and the bulge."},
+    {GALAXY(inclination), KIND_NUMBER, "0", BETWEEN(-360, 360), ANGLE,
+     .models = FOR(MODEL_DISC) | FOR(MODEL_FILE),
+     .help = "The angle in degrees from the z axis to a disc's spin, or to a file's own z axis. In an "
+             "[orbit], 0 is prograde and 180 retrograde."},
+    {GALAXY(azimuth), KIND_NUMBER, "0", BETWEEN(-360, 360), ANGLE,
+     .models = FOR(MODEL_DISC) | FOR(MODEL_FILE),
+     .help = "Where that axis leans: the angle in degrees from the x axis, towards y."},
+    {GALAXY(file), KIND_PATH, .models = FOR(MODEL_FILE), .example = "galaxy.hdf5",
+     .help = "The snapshot of model file, in any format that Orbis reads."},
+    {GALAXY(ids), KIND_TEXT, .models = FOR(MODEL_LABEL), .example = "1-10000",
+     .help = "With input.file, and alone in its section: the IDs of this galaxy's bodies, such as 1-10000, "
+             "20001-25000."},
+
+    {"orbit.pericentre", FIELD(orbit.pericentre), KIND_NUMBER, NOT_NEGATIVE, LENGTH,
+     .help = "The least distance that the first two galaxies would reach if they were points. They orbit "
+             "anticlockwise in the x-y plane."},
+    {"orbit.eccentricity", FIELD(orbit.eccentricity), KIND_NUMBER, NOT_NEGATIVE,
+     .help = "With pericentre: 0 is a circle, and 1, the default, a parabola."},
+    {"orbit.impact_parameter", FIELD(orbit.impact_parameter), KIND_NUMBER, NOT_NEGATIVE, LENGTH,
+     .help =
+         "Instead of pericentre: by how much the two would miss if they went straight on from the start."},
+    {"orbit.speed", FIELD(orbit.speed), KIND_NUMBER, NOT_NEGATIVE, SPEED,
+     .help = "With impact_parameter: their relative speed at the start."},
+    {"orbit.separation", FIELD(orbit.separation), KIND_NUMBER, POSITIVE, LENGTH,
+     .help = "Their distance at the start. If not given, it is derived from their sizes."},
+
+    {BACKGROUND(model), KIND_CHOICE, "point",
+     CHOICES("point", "plummer", "hernquist", "nfw", "miyamoto-nagai"), .example = "nfw",
+     .help =
+         "A fixed potential that acts on all bodies. Those of several sections add up. Each must give it."},
+    {BACKGROUND(mass), KIND_NUMBER, POSITIVE, MASS, .example = "100",
+     .help = "Its total mass; for nfw, the mass within concentration times radius."},
+    {BACKGROUND(radius), KIND_NUMBER, POSITIVE, LENGTH, .models = ~FOR(BACKGROUND_POINT), .example = "10",
+     .help = "Its scale radius; for miyamoto-nagai, a."},
+    {BACKGROUND(height), KIND_NUMBER, POSITIVE, LENGTH, .models = FOR(BACKGROUND_MIYAMOTO_NAGAI),
+     .example = "0.3", .help = "For miyamoto-nagai: b."},
+    {BACKGROUND(concentration), KIND_NUMBER, BETWEEN(1, 100), .models = FOR(BACKGROUND_NFW), .example = "10",
+     .help = "For nfw: the radius that holds mass, over the scale radius."},
+    {BACKGROUND(position), KIND_VECTOR, "0, 0, 0", ANY, LENGTH, .help = "Of its centre."},
+
+    {"measure.galaxies", FIELD(measure.galaxies), KIND_SWITCH, "yes",
+     .help = "Whether a run whose bodies belong to named galaxies writes galaxies.csv."},
+    {"measure.fractions", FIELD(measure.fractions), KIND_LIST, "0.1, 0.5, 0.9", BETWEEN(0.001, 0.999),
+     .help = "The fractions of each galaxy's mass whose Lagrangian radii are measured."},
+
+    {"render.interval", FIELD(render.interval), KIND_NUMBER, POSITIVE, TIME,
+     .help =
+         "The simulation time between the frames that a run draws as it goes. Without it, a run draws none."},
+    {"render.width", FIELD(render.width), KIND_COUNT, "1920", BETWEEN(64, 8192),
+     .help = "Of a picture, in pixels."},
+    {"render.height", FIELD(render.height), KIND_COUNT, "1080", BETWEEN(64, 8192),
+     .help = "Of a picture, in pixels."},
+    {"render.extent", FIELD(render.extent), KIND_NUMBER, POSITIVE, LENGTH,
+     .help =
+         "The length that a picture's width spans. If not given, the galaxies of the first frame decide."},
+    {"render.centre", FIELD(render.centre), KIND_VECTOR, ANY, LENGTH,
+     .help = "The point in the middle of the picture. If not given, the background's centre, or the centre "
+             "of mass in the first frame."},
+    {"render.follow", FIELD(render.follow), KIND_TEXT,
+     .help = "Instead of render.centre: the name of a galaxy, whose density centre stays in the middle."},
+    {"render.direction", FIELD(render.direction), KIND_VECTOR, "0, 0, 1", ANY,
+     .help =
+         "From the centre towards the viewer. The z axis points up, or the y axis when the view is along z."},
+    {"render.roll", FIELD(render.roll), KIND_NUMBER, "0", BETWEEN(-360, 360), ANGLE,
+     .help = "Turns the scene anticlockwise, in degrees."},
+    {"render.colour", FIELD(render.colour), KIND_CHOICE, "auto", CHOICES("auto", "galaxy", "component"),
+     .help =
+         "What the hue tells: the galaxy or the particle type. auto is galaxy when there are two or more."},
+    {"render.types", FIELD(render.types), KIND_LIST, BETWEEN(0, TYPE_COUNT - 1),
+     .help = "The particle types to show. If not given, all but types 1 and 5 of a galaxy that has stars "
+             "(types 2 to 4)."},
+    {"render.brightest", FIELD(render.brightest), KIND_NUMBER, POSITIVE,
+     .help = "The surface density that is white, in the simulation's units. If not given, the peak of the "
+             "first frame."},
+    {"render.decades", FIELD(render.decades), KIND_NUMBER, "4.5", BETWEEN(0.5, 12),
+     .help = "The powers of ten in surface density from white down to black."},
+    {"render.neighbours", FIELD(render.neighbours), KIND_NUMBER, "24", BETWEEN(0.1, 1e4),
+     .help = "Each body is spread over an area that holds about this many. More is smoother."},
+    {"render.annotate", FIELD(render.annotate), KIND_SWITCH, "yes",
+     .help = "Whether pictures show the time and a scale bar."},
+    {"render.frame_rate", FIELD(render.frame_rate), KIND_NUMBER, "24", BETWEEN(1, 240),
+     .help = "Frames a second in a movie."},
     {0},
 };
-
-static const char *last_part(const char *key)
-{
-    const char *dot = strrchr(key, '.');
-    return dot ? dot + 1 : key;
-}
-
-const char *parameter_name(const Parameter *row) { return last_part(row->key); }
-
-bool parameter_of_galaxy(const Parameter *row) { return text_starts_with(text_of(row->key), GALAXY_SECTION); }
-
-bool parameter_starts_section(const Parameter *row)
-{
-    return row == parameter_table ||
-           strncmp(row->key, row[-1].key, (size_t)(parameter_name(row) - row->key)) != 0;
-}
-
-/* A new string: the key as the table would spell it, with NAME for the middle of three parts. */
-static char *table_key(const char *key)
-{
-    const char *dot = strchr(key, '.'), *name = last_part(key);
-    if (!dot || name - dot < 3)
-        return memory_printf("%s", key);
-    return memory_printf("%.*s.NAME.%s", (int)(dot - key), key, name);
-}
-
-const Parameter *parameter_find(const char *key)
-{
-    char *wanted = table_key(key);
-    const Parameter *row = parameter_table;
-    while (row->key && strcasecmp(row->key, wanted) != 0)
-        row++;
-    free(wanted);
-    return row->key ? row : NULL;
-}
-
-bool parameter_unknown(const char *key, const char *origin, Error *error)
-{
-    char *wanted = table_key(key);
-    const Parameter *nearest = NULL;
-    size_t least = 4;
-    for (const Parameter *row = parameter_table; row->key; row++) {
-        /* The right name in the wrong section is as near as a few wrong letters. */
-        const size_t distance = spelling_distance(wanted, row->key);
-        const size_t score = distance > 3 && !strcmp(last_part(key), parameter_name(row)) ? 3 : distance;
-        if (score < least) {
-            least = score;
-            nearest = row;
-        }
-    }
-    free(wanted);
-    if (!nearest)
-        return error_input(error, "%s: unknown key '%.200s'; `orbis help keys` lists them all", origin, key);
-    return error_input(error, "%s: unknown key '%.200s'; did you mean '%s'?", origin, key, nearest->key);
-}

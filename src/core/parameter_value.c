@@ -17,9 +17,31 @@ static bool in_range(double number, Range range)
            (range.above_low ? number > range.low : number >= range.low);
 }
 
-static bool parse_number(Text text, Range range, double *number)
+/* A bare number takes `unit`, which may be NULL. */
+static bool parse_number(Text text, const Parameter *row, const NamedUnit *unit, Units units, double *number)
 {
-    return text_to_number(text, '.', number) && in_range(*number, range);
+    const NamedUnit *own = unit_take(&text, row->dimension);
+    unit = own ? own : unit;
+    if (!text_to_number(text, '.', number))
+        return false;
+    if (unit && (units_known(units) || row->dimension == DIMENSION_ANGLE))
+        *number *= unit_in(unit, units);
+    return in_range(*number, row->range);
+}
+
+/* Whether a unit follows any of the numbers. An exponent's letter is followed by a digit or a sign. */
+static bool names_unit(Text text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (isalpha((uint8_t)text.start[i]) &&
+            (i + 1 == text.length || !strchr("0123456789+-", text.start[i + 1])))
+            return true;
+    return false;
+}
+
+bool parameter_has_unit(const Parameter *row, Text value)
+{
+    return row->dimension != DIMENSION_NONE && row->dimension != DIMENSION_ANGLE && names_unit(value);
 }
 
 static bool parse_switch(Text text, bool *on)
@@ -36,27 +58,37 @@ static bool parse_choice(Text text, const char *const *choices, int *choice)
     return false;
 }
 
-/* Numbers between commas, or else between spaces, and perhaps within brackets. */
-static bool parse_list(Text text, Range range, NumberList *list)
+/* Numbers between commas, or else between spaces, and perhaps within brackets. A unit at the end alone is
+ * that of all; otherwise each number but 0 needs its own. */
+static bool parse_list(Text text, const Parameter *row, Units units, NumberList *list)
 {
+    Text bare = text;
+    const NamedUnit *shared = unit_take(&bare, row->dimension);
+    if (names_unit(bare))
+        shared = NULL;
+    else
+        text = bare;
     if (text.length > 1 && strchr("[(", text.start[0]) && strchr("])", text.start[text.length - 1]))
         text = text_trim((Text){text.start + 1, text.length - 2});
     const char separator = memchr(text.start, ',', text.length) ? ',' : ' ';
+    const bool own_units = names_unit(text);
     *list = (NumberList){memory_allocate(text.length, sizeof(double)), 0};
     for (; text.length; text = text_trim(text)) {
         const Text item = text_trim(text_take(&text, separator));
         const bool follows_decimal_comma =
             item.length > 1 && item.start[0] == '0' && isdigit((uint8_t)item.start[1]);
-        if (follows_decimal_comma || !parse_number(item, range, &list->values[list->count++]))
+        double *number = &list->values[list->count++];
+        if (follows_decimal_comma || !parse_number(item, row, shared, units, number) ||
+            (own_units && !names_unit(item) && *number != 0))
             return false;
     }
     return list->count > 0;
 }
 
-static bool parse_vector(Text text, Range range, double *vector)
+static bool parse_vector(Text text, const Parameter *row, Units units, double *vector)
 {
     NumberList list;
-    const bool parsed = parse_list(text, range, &list) && list.count == 3;
+    const bool parsed = parse_list(text, row, units, &list) && list.count == 3;
     if (parsed)
         memcpy(vector, list.values, 3 * sizeof *vector);
     free(list.values);
@@ -70,13 +102,13 @@ static char *parse_path(Text text, const char *file)
     return path;
 }
 
-bool parameter_set(const Parameter *row, void *owner, Text value, const char *file)
+bool parameter_set(const Parameter *row, void *owner, Text value, const char *file, Units units)
 {
     void *field = (char *)owner + row->offset;
     parameter_clear(row, owner);
     switch (row->kind) {
     case KIND_NUMBER:
-        return parse_number(value, row->range, field);
+        return parse_number(value, row, NULL, units, field);
     case KIND_COUNT:
         return text_to_count(value, '.', field) && in_range((double)*(uint64_t *)field, row->range);
     case KIND_SWITCH:
@@ -84,9 +116,9 @@ bool parameter_set(const Parameter *row, void *owner, Text value, const char *fi
     case KIND_CHOICE:
         return parse_choice(value, row->choices, field);
     case KIND_VECTOR:
-        return parse_vector(value, row->range, field);
+        return parse_vector(value, row, units, field);
     case KIND_LIST:
-        return parse_list(value, row->range, field);
+        return parse_list(value, row, units, field);
     case KIND_TEXT:
     case KIND_PATH:
         break;
@@ -171,5 +203,10 @@ char *parameter_expects(const Parameter *row)
         string_append(&text, " %s %g", range.above_low ? "above" : "from", range.low);
     if (range.low < range.high && isfinite(range.high))
         string_append(&text, " %s %g", range.above_low ? "and up to" : "to", range.high);
+    if (row->dimension != DIMENSION_NONE) {
+        char *symbols = unit_symbols(row->dimension);
+        string_append(&text, " (bare, or in %s)", symbols);
+        free(symbols);
+    }
     return text;
 }

@@ -10,105 +10,159 @@
 
 static const char command_line[] = "command line";
 
-static void set_defaults(void *owner, bool galaxy)
+_Static_assert(offsetof(Galaxy, model) == offsetof(Named, model) &&
+                   offsetof(BackgroundTerm, model) == offsetof(Named, model),
+               "named sections start alike");
+
+static void set_defaults(void *fields, Owner owner)
 {
     for (const Parameter *row = parameter_table; row->key; row++)
-        if (row->initial && parameter_of_galaxy(row) == galaxy)
-            parameter_set(row, owner, text_of(row->initial), NULL);
+        if (row->initial && parameter_owner(row) == owner)
+            parameter_set(row, fields, text_of(row->initial), NULL, (Units){0});
 }
 
-static void clear_fields(void *owner, bool galaxy)
+static void clear_fields(void *fields, Owner owner)
 {
     for (const Parameter *row = parameter_table; row->key; row++)
-        if (parameter_of_galaxy(row) == galaxy)
-            parameter_clear(row, owner);
+        if (parameter_owner(row) == owner)
+            parameter_clear(row, fields);
 }
 
 Parameters *parameters_create(void)
 {
     Parameters *parameters = memory_zeroed(1, sizeof *parameters);
-    set_defaults(parameters, false);
+    set_defaults(parameters, OWNER_PARAMETERS);
     return parameters;
+}
+
+Named *parameters_section(const Parameters *parameters, Owner owner, size_t index)
+{
+    if (owner == OWNER_GALAXY)
+        return index < parameters->galaxy_count ? (Named *)&parameters->galaxies[index] : NULL;
+    return index < parameters->background_count ? (Named *)&parameters->background[index] : NULL;
 }
 
 void parameters_destroy(Parameters *parameters)
 {
     if (!parameters)
         return;
-    clear_fields(parameters, false);
-    for (size_t g = 0; g < parameters->galaxy_count; g++) {
-        clear_fields(&parameters->galaxies[g], true);
-        free(parameters->galaxies[g].name);
+    clear_fields(parameters, OWNER_PARAMETERS);
+    for (Owner owner = OWNER_GALAXY; owner <= OWNER_BACKGROUND; owner++) {
+        Named *section;
+        for (size_t s = 0; (section = parameters_section(parameters, owner, s)); s++) {
+            clear_fields(section, owner);
+            free(section->name);
+        }
     }
     for (size_t k = 0; k < parameters->given_count; k++) {
         free(parameters->given[k].key);
+        free(parameters->given[k].value);
         free(parameters->given[k].origin);
     }
     free(parameters->galaxies);
+    free(parameters->background);
     free(parameters->given);
     free(parameters->file);
     free(parameters);
 }
 
-/* The galaxy that a key such as "galaxy.host.mass" belongs to, which is added if it is new. */
-static Galaxy *galaxy_of(Parameters *parameters, const char *key)
+static void *with_one_more(void *elements, size_t *count, size_t size)
+{
+    const size_t last = (*count)++;
+    char *grown = memory_resize(elements, last, last + 1, size);
+    memset(grown + last * size, 0, size);
+    return grown;
+}
+
+/* The section that a key such as "galaxy.host.mass" belongs to, which is added if it is new. */
+static Named *section_of(Parameters *parameters, Owner owner, const char *key)
 {
     const char *start = strchr(key, '.') + 1;
     const Text name = {start, (size_t)(strrchr(key, '.') - start)};
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        if (text_is(name, parameters->galaxies[g].name))
-            return &parameters->galaxies[g];
-    const size_t last = parameters->galaxy_count++;
-    parameters->galaxies = memory_resize(parameters->galaxies, last, last + 1, sizeof(Galaxy));
-    parameters->galaxies[last] = (Galaxy){.name = text_copy(name)};
-    set_defaults(&parameters->galaxies[last], true);
-    return &parameters->galaxies[last];
+    size_t index = 0;
+    for (Named *section; (section = parameters_section(parameters, owner, index)); index++)
+        if (text_is(name, section->name))
+            return section;
+    if (owner == OWNER_GALAXY)
+        parameters->galaxies = with_one_more(parameters->galaxies, &parameters->galaxy_count, sizeof(Galaxy));
+    else
+        parameters->background =
+            with_one_more(parameters->background, &parameters->background_count, sizeof(BackgroundTerm));
+    Named *added = parameters_section(parameters, owner, index);
+    added->name = text_copy(name);
+    set_defaults(added, owner);
+    return added;
+}
+
+static GivenKey *latest_given(const Parameters *parameters, const char *key)
+{
+    for (size_t k = parameters->given_count; k-- > 0;)
+        if (!strcmp(parameters->given[k].key, key))
+            return &parameters->given[k];
+    return NULL;
 }
 
 const char *parameters_origin(const Parameters *parameters, const char *key)
 {
+    const GivenKey *given = latest_given(parameters, key);
+    return given ? given->origin : NULL;
+}
+
+const char *parameters_origin_within(const Parameters *parameters, const char *prefix)
+{
     for (size_t k = parameters->given_count; k-- > 0;)
-        if (!strcmp(parameters->given[k].key, key))
+        if (text_starts_with(text_of(parameters->given[k].key), prefix))
             return parameters->given[k].origin;
     return NULL;
 }
 
-/* A new string in lower case, without spaces around its dots, and with underscores between words. */
-static char *plain_key(Text key)
+char *parameters_plain_name(Text name)
 {
-    char *plain = memory_printf("%s", "");
-    while (key.length) {
-        const Text part = text_trim(text_take(&key, '.'));
+    char *plain = NULL;
+    while (name.length) {
+        const Text part = text_trim(text_take(&name, '.'));
         if (part.length)
-            string_append(&plain, "%s%.*s", *plain ? "." : "", (int)part.length, part.start);
+            string_append(&plain, "%s%.*s", plain ? "." : "", (int)part.length, part.start);
     }
-    for (char *c = plain; *c; c++)
+    for (char *c = plain; c && *c; c++)
         *c = *c == '-' || is_blank(*c) ? '_' : (char)tolower((uint8_t)*c);
-    return plain;
+    return plain ? plain : memory_printf("%s", "");
+}
+
+bool parameters_take(Parameters *parameters, const GivenKey *given, Units units, Error *error)
+{
+    const Parameter *row = parameter_find(given->key);
+    const Owner owner = parameter_owner(row);
+    void *fields = owner == OWNER_PARAMETERS ? (void *)parameters : section_of(parameters, owner, given->key);
+    const Text value = text_of(given->value);
+    if (parameter_set(row, fields, value, strcmp(given->origin, command_line) ? parameters->file : NULL,
+                      units))
+        return true;
+    char *expected = parameter_expects(row);
+    error_input(error, "%s: %s must be %s, not '%.*s'", given->origin, given->key, expected,
+                TEXT_SHOWN(value));
+    free(expected);
+    return false;
 }
 
 bool parameters_set(Parameters *parameters, Text key, Text value, size_t line, Error *error)
 {
-    char *plain = plain_key(key);
-    char *origin = line ? memory_printf("%s:%zu", parameters->file, line) : memory_printf("%s", command_line);
-    const char *earlier = parameters_origin(parameters, plain);
-    const size_t last = parameters->given_count++;
-    parameters->given = memory_resize(parameters->given, last, last + 1, sizeof(GivenKey));
-    parameters->given[last] = (GivenKey){plain, origin};
-
-    const Parameter *row = parameter_find(plain);
-    if (!row)
-        return parameter_unknown(plain, origin, error);
-    if (earlier && line)
-        return error_input(error, "%s: %s is already given at %s; keep one of the two", origin, plain,
-                           earlier);
-    void *owner = parameter_of_galaxy(row) ? (void *)galaxy_of(parameters, plain) : parameters;
-    if (parameter_set(row, owner, value, line ? parameters->file : NULL))
-        return true;
-    char *expected = parameter_expects(row);
-    error_input(error, "%s: %s must be %s, not '%.*s'", origin, plain, expected, TEXT_SHOWN(value));
-    free(expected);
-    return false;
+    GivenKey given = {
+        parameters_plain_name(key), text_copy(value),
+        line ? memory_printf("%s:%zu", parameters->file, line) : memory_printf("%s", command_line), false};
+    const Parameter *row = parameter_find(given.key);
+    GivenKey *earlier = latest_given(parameters, given.key);
+    if (earlier)
+        earlier->has_unit = false;
+    const bool taken = !row ? parameter_unknown(given.key, given.origin, error)
+                       : earlier && line
+                           ? error_input(error, "%s: %s is already given at %s; keep one of the two",
+                                         given.origin, given.key, earlier->origin)
+                           : parameters_take(parameters, &given, (Units){0}, error);
+    given.has_unit = taken && parameter_has_unit(row, value);
+    parameters->given = with_one_more(parameters->given, &parameters->given_count, sizeof given);
+    parameters->given[parameters->given_count - 1] = given;
+    return taken;
 }
 
 bool parameters_override(Parameters *parameters, const char *assignment, Error *error)
@@ -118,44 +172,6 @@ bool parameters_override(Parameters *parameters, const char *assignment, Error *
     return parameters_set(parameters, key, text_trim(value), 0, error);
 }
 
-static bool check_galaxy(const Parameters *parameters, const Galaxy *galaxy, Error *error)
-{
-    if (parameters->input.file)
-        return error_input(error,
-                           "%s: input.file and [galaxy.%s] both describe the bodies; keep one of the two",
-                           parameters_origin(parameters, "input.file"), galaxy->name);
-    if (!galaxy->bodies)
-        return error_input(
-            error, "%s: [galaxy.%s] does not say how many bodies it has; add one such as 'bodies = 1e5'",
-            parameters->file ? parameters->file : command_line, galaxy->name);
-    return true;
-}
-
-bool parameters_check(const Parameters *parameters, Error *error)
-{
-    const NumberList times = parameters->output.times;
-    const char *origin = parameters_origin(parameters, "output.times");
-    if (times.count && parameters->output.interval > 0)
-        return error_input(error, "%s: output.times and output.interval are both given; keep one of the two",
-                           origin);
-    for (size_t i = 1; i < times.count; i++)
-        if (times.values[i] <= times.values[i - 1])
-            return error_input(error, "%s: output.times must increase, but %g follows %g", origin,
-                               times.values[i], times.values[i - 1]);
-    if (parameters->time.step > 0 && parameters->time.min_step > parameters->time.step)
-        return error_input(error, "%s: time.min_step, %g, must not exceed time.step, %g",
-                           parameters_origin(parameters, "time.min_step"), parameters->time.min_step,
-                           parameters->time.step);
-    if (parameters->softening.count > TYPE_COUNT)
-        return error_input(
-            error, "%s: gravity.softening has %zu lengths, but there are only %d particle types",
-            parameters_origin(parameters, "gravity.softening"), parameters->softening.count, TYPE_COUNT);
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        if (!check_galaxy(parameters, &parameters->galaxies[g], error))
-            return false;
-    return true;
-}
-
 double parameters_softening(const Parameters *parameters, int type)
 {
     const NumberList lengths = parameters->softening;
@@ -163,22 +179,25 @@ double parameters_softening(const Parameters *parameters, int type)
                          : 0;
 }
 
-/* The sections of one galaxy, or all the others if `galaxy` is NULL. */
-static void append_sections(char **text, const Parameters *parameters, const Galaxy *galaxy)
+/* One named section, or all the others if `section` is NULL. */
+static void append_sections(char **text, const Parameters *parameters, Owner owner, const Named *section)
 {
-    const void *owner = galaxy ? (const void *)galaxy : parameters;
+    const void *fields = section ? (const void *)section : parameters;
     for (const Parameter *row = parameter_table; row->key; row++) {
-        if (parameter_of_galaxy(row) != (galaxy != NULL))
+        if (parameter_owner(row) != owner)
             continue;
-        if (parameter_starts_section(row) && galaxy)
-            string_append(text, "\n[galaxy.%s]\n", galaxy->name);
-        else if (parameter_starts_section(row))
-            string_append(text, "\n[%.*s]\n", (int)strcspn(row->key, "."), row->key);
-        if (!row->initial && parameter_is_zero(row, owner) && !parameters_given(parameters, row->key)) {
+        char *key = parameter_key(row, section);
+        if (parameter_starts_section(row))
+            string_append(text, "\n[%.*s]\n", (int)(strrchr(key, '.') - key), key);
+        const bool set = row->initial || !parameter_is_zero(row, fields) || parameters_given(parameters, key);
+        free(key);
+        if (!parameter_applies(row, section))
+            continue;
+        if (!set) {
             string_append(text, "# %s is not set\n", parameter_name(row));
             continue;
         }
-        char *value = parameter_format(row, owner);
+        char *value = parameter_format(row, fields);
         string_append(text, "%s = %s\n", parameter_name(row), value);
         free(value);
     }
@@ -187,8 +206,11 @@ static void append_sections(char **text, const Parameters *parameters, const Gal
 char *parameters_text(const Parameters *parameters)
 {
     char *text = memory_printf("# Every value in force, written by Orbis %s.\n", ORBIS_VERSION);
-    append_sections(&text, parameters, NULL);
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        append_sections(&text, parameters, &parameters->galaxies[g]);
+    append_sections(&text, parameters, OWNER_PARAMETERS, NULL);
+    for (Owner owner = OWNER_GALAXY; owner <= OWNER_BACKGROUND; owner++) {
+        const Named *section;
+        for (size_t s = 0; (section = parameters_section(parameters, owner, s)); s++)
+            append_sections(&text, parameters, owner, section);
+    }
     return text;
 }

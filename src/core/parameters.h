@@ -3,14 +3,10 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/scene.h"
 #include "core/settings.h"
 #include "core/text.h"
 #include "core/units.h"
-
-typedef struct {
-    double *values;
-    size_t count;
-} NumberList;
 
 typedef enum { GAS_STOP, GAS_COLLISIONLESS } GasTreatment;
 
@@ -38,18 +34,10 @@ typedef struct {
     double box_size, omega_matter, omega_lambda, hubble;
 } UniverseSettings;
 
-typedef enum { MODEL_PLUMMER } GalaxyModel;
-
-typedef struct {
-    char *name;
-    GalaxyModel model;
-    uint64_t bodies, type;
-    double mass, radius, position[3], velocity[3];
-} Galaxy;
-
 /* A key that the user gave, and where: "collision.ini:12" or "command line". */
 typedef struct {
-    char *key, *origin;
+    char *key, *value, *origin;
+    bool has_unit; /* which only the simulation's own units can convert, and no later value replaced it */
 } GivenKey;
 
 typedef struct {
@@ -63,6 +51,11 @@ typedef struct {
     uint64_t seed;
     Galaxy *galaxies;
     size_t galaxy_count;
+    OrbitSettings orbit;
+    BackgroundTerm *background;
+    size_t background_count;
+    MeasureSettings measure;
+    RenderSettings render;
 
     char *file; /* the parameter file, or NULL */
     GivenKey *given;
@@ -82,11 +75,22 @@ bool parameters_override(Parameters *parameters, const char *assignment, Error *
 /* Takes one key from a line of the parameter file, or from the command line if `line` is 0. */
 bool parameters_set(Parameters *parameters, Text key, Text value, size_t line, Error *error);
 
-/* Once all keys are in: refuses those that contradict each other, and galaxies that lack one. */
-bool parameters_check(const Parameters *parameters, Error *error);
+/* Once all keys are in: refuses those that contradict each other, and sections that lack one. If
+ * units.system is given, it also converts the quantities that carry a unit. */
+bool parameters_check(Parameters *parameters, Error *error);
+
+/* Once the units of the bodies are known: converts quantities such as "2 Gyr", which until then are bare
+ * numbers. Repeating it does no harm. */
+bool parameters_convert(Parameters *parameters, Units units, bool comoving, Error *error);
+
+/* A new string: a key or a name as it is stored, in lower case and with underscores between its words. */
+char *parameters_plain_name(Text name);
 
 /* Where the user gave a key such as "time.end", or NULL if they did not. */
 const char *parameters_origin(const Parameters *parameters, const char *key);
+
+/* The same for any key that starts with `prefix`, such as "orbit.". */
+const char *parameters_origin_within(const Parameters *parameters, const char *prefix);
 
 static inline bool parameters_given(const Parameters *parameters, const char *key)
 {

@@ -7,8 +7,6 @@
 const char *const unit_system_names[] = {"auto",    "nbody", "galactic", "cosmological", "cosmological_kpc",
                                          "stellar", "solar", "si",       "cgs",          NULL};
 
-#define CGS_ASTRONOMICAL_UNIT 1.495978707e13
-
 /* N-body units have no scale; theirs are labels for programs that insist on one. */
 static const Units systems[UNIT_SYSTEM_COUNT] = {
     [UNITS_NBODY] = {CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, .constant = 1},
@@ -42,14 +40,17 @@ Units units_complete(Units stated)
     return isnormal(stated.constant) && isnormal(stated.velocity) ? stated : (Units){0};
 }
 
+bool units_alike(Units a, Units b)
+{
+    return alike(a.length, b.length) && alike(a.mass, b.mass) && alike(a.velocity, b.velocity);
+}
+
 bool units_match(Units units, UnitSystem system)
 {
-    const Units other = units_of_system(system);
-    if (system == UNITS_NBODY)
-        return alike(units.constant, 1);
-    return alike(units.length, other.length) && alike(units.mass, other.mass) &&
-           alike(units.velocity, other.velocity);
+    return system == UNITS_NBODY ? alike(units.constant, 1) : units_alike(units, units_of_system(system));
 }
+
+bool units_physical(Units units) { return units_known(units) && !units_match(units, UNITS_NBODY); }
 
 UnitSystem units_from_density(double mass, double box_size, double omega_matter)
 {

@@ -30,6 +30,7 @@ typedef struct {
 #define CGS_GRAVITY 6.6743e-8
 #define CGS_SOLAR_MASS (1.3271244e26 / CGS_GRAVITY)
 #define CGS_KILOPARSEC 3.0856775814913673e21
+#define CGS_ASTRONOMICAL_UNIT 1.495978707e13
 #define CGS_YEAR 3.15576e7
 #define CGS_HUBBLE_100 (1e4 / CGS_KILOPARSEC) /* 100 km/s/Mpc */
 
@@ -42,7 +43,11 @@ Units units_of_system(UnitSystem system);
 Units units_complete(Units stated);
 
 /* True to within the spread of the constants that different codes use. */
+bool units_alike(Units a, Units b);
 bool units_match(Units units, UnitSystem system);
+
+/* False when they are unknown, or are only labels on numbers for which G = 1. */
+bool units_physical(Units units);
 
 /* The system in which a comoving box of this mass has the density that omega_matter says, or UNITS_AUTO. */
 UnitSystem units_from_density(double mass, double box_size, double omega_matter);

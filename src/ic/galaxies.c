@@ -1,86 +1,157 @@
 #include "ic/galaxies.h"
 
-#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/spans.h"
-#include "ic/model.h"
+#include "core/vector.h"
 #include "mpi/comm.h"
+#include "mpi/exact_mean.h"
 
-static const Model *const models[] = {[MODEL_PLUMMER] = &plummer_model};
-
-uint64_t galaxies_body_count(const Parameters *parameters)
+/* A sample's centre of mass is off by whatever its few farthest bodies happen to add. Those take most of the
+ * correction, so that the dense centre also stays where it should be. */
+static void centre(const Component *component, Bodies *bodies, Span span)
 {
-    uint64_t total = 0;
-    for (size_t g = 0; g < parameters->galaxy_count; g++)
-        if (__builtin_add_overflow(total, parameters->galaxies[g].bodies, &total))
-            return UINT64_MAX;
-    return total;
-}
-
-double galaxy_softening(const Galaxy *galaxy)
-{
-    return galaxy->radius * models[galaxy->model]->softening((double)galaxy->bodies);
-}
-
-/* The mean over all ranks of values of order 1 that scatter about 0. They are added as integers, in a
- * coarse and a fine part, because those sums do not depend on their order. */
-static double exact_mean(const double *values, Span span, uint64_t total)
-{
-    uint64_t sums[2] = {0};
-#pragma omp parallel for reduction(+ : sums[:2])
+    double *share = bodies->potential;
+    const double far = 3 * component->half_mass_radius;
+#pragma omp parallel for
     for (size_t i = span.first; i < span.end; i++) {
-        const double scaled = values[i] * 0x1p24;
-        const int64_t coarse = llrint(scaled);
-        sums[0] += (uint64_t)coarse;
-        sums[1] += (uint64_t)llrint((scaled - (double)coarse) * 0x1p36);
+        const double x[3] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]};
+        share[i] = component->bodies > 1 ? 1 + vector_dot(x, x) / (far * far) : 1;
     }
-    comm_sum_counts(sums, 2);
-    return ((double)(int64_t)sums[0] + (double)(int64_t)sums[1] * 0x1p-36) * 0x1p-24 / (double)total;
-}
-
-static void scale_and_centre(double *values, Span span, uint64_t total, double scale, double centre)
-{
-    const double mean = exact_mean(values, span, total);
+    const double mean_share = exact_mean(share, NULL, span);
+    for (int k = 0; k < 3; k++) {
+        const double offset = exact_mean(bodies->position[k], NULL, span) / mean_share;
+        const double drift = exact_mean(bodies->velocity[k], NULL, span);
 #pragma omp parallel for
-    for (size_t i = span.first; i < span.end; i++)
-        values[i] = centre + scale * (values[i] - mean);
+        for (size_t i = span.first; i < span.end; i++) {
+            bodies->position[k][i] -= offset * share[i];
+            bodies->velocity[k][i] -= drift;
+        }
+    }
 }
 
-/* Fills `span` of the bodies, whose IDs are set; the galaxy's own start at `first_id`. */
-static void generate(const Galaxy *galaxy, uint64_t key, uint64_t first_id, double constant, Bodies *bodies,
-                     Span span)
+/* Fills `span` of the bodies, in the model's units. The first of them has the key `key`. */
+static void draw_component(const Component *component, double mass, uint64_t key, Bodies *bodies, Span span)
 {
 #pragma omp parallel for
     for (size_t i = span.first; i < span.end; i++) {
-        Draws draws = {key + (bodies->id[i] - first_id)};
-        const PhasePoint point = models[galaxy->model]->draw(&draws);
+        const PhasePoint point = component->draw(component->tables, &(Draws){key + (i - span.first)});
         for (int k = 0; k < 3; k++) {
             bodies->position[k][i] = point.position[k];
             bodies->velocity[k][i] = point.velocity[k];
         }
-        bodies->mass[i] = galaxy->mass / (double)galaxy->bodies;
-        bodies->type[i] = (uint8_t)galaxy->type;
+        bodies->mass[i] = mass * component->mass / (double)component->bodies;
+        bodies->type[i] = component->type;
     }
-    const double speed = sqrt(constant * galaxy->mass / galaxy->radius);
-    for (int k = 0; k < 3; k++) {
-        scale_and_centre(bodies->position[k], span, galaxy->bodies, galaxy->radius, galaxy->position[k]);
-        scale_and_centre(bodies->velocity[k], span, galaxy->bodies, speed, galaxy->velocity[k]);
+    centre(component, bodies, span);
+}
+
+/* Scales three columns, tilts their z axis as the section says, and moves their origin. */
+static void transform(double *const *columns, Span span, const Galaxy *section, double scale,
+                      const double *origin)
+{
+    const double tilt = radians(section->inclination), lean = radians(section->azimuth);
+    const double turn[3][3] = {{cos(tilt) * cos(lean), -sin(lean), sin(tilt) * cos(lean)},
+                               {cos(tilt) * sin(lean), cos(lean), sin(tilt) * sin(lean)},
+                               {-sin(tilt), 0, cos(tilt)}};
+#pragma omp parallel for
+    for (size_t i = span.first; i < span.end; i++) {
+        const double own[3] = {columns[0][i], columns[1][i], columns[2][i]};
+        for (int k = 0; k < 3; k++)
+            columns[k][i] = origin[k] + scale * vector_dot(turn[k], own);
     }
 }
 
-Bodies *galaxies_generate(const Parameters *parameters, double gravity_constant)
+typedef struct {
+    Bodies *bodies;
+    Span share;       /* this rank's, of all the bodies that are drawn */
+    uint64_t drawn;   /* so far, by all ranks */
+    size_t filled;    /* so far, on this rank */
+    uint64_t last_id; /* so far, of all ranks */
+} Assembly;
+
+static void draw_galaxy(const GalaxyPlan *galaxy, uint64_t key, Assembly *assembly)
 {
-    const Span share = span_share(galaxies_body_count(parameters), (size_t)comm_rank(), (size_t)comm_size());
-    Bodies *bodies = bodies_create(share.end - share.first);
-    for (size_t i = 0; i < bodies->count; i++)
-        bodies->id[i] = share.first + i + 1;
-    uint64_t before = 0;
-    for (size_t g = 0; g < parameters->galaxy_count; g++) {
-        const Galaxy *galaxy = &parameters->galaxies[g];
-        const uint64_t key = random_bits(random_bits(parameters->seed) + g);
-        const Span mine = span_within((Span){before, before + galaxy->bodies}, share);
-        generate(galaxy, key, before + 1, gravity_constant, bodies, mine);
-        before += galaxy->bodies;
+    for (size_t c = 0; c < galaxy->model.count; c++) {
+        const Component *component = &galaxy->model.components[c];
+        const Span mine =
+            span_within(assembly->share, (Span){assembly->drawn, assembly->drawn + component->bodies});
+        const Span span = {assembly->filled, assembly->filled + span_length(mine)};
+        for (size_t i = 0; i < span_length(mine); i++)
+            assembly->bodies->id[span.first + i] = assembly->last_id + mine.first + i + 1;
+        draw_component(component, galaxy->mass, key + mine.first, assembly->bodies, span);
+        key += component->bodies;
+        assembly->drawn += component->bodies;
+        assembly->last_id += component->bodies;
+        assembly->filled = span.end;
     }
-    return bodies;
+}
+
+/* IDs keep their spacing, so that bodies can be traced to the file, unless they are too large to follow each
+ * other safely; then they count the bodies in the order of the file. */
+static void renumber(Bodies *bodies, uint64_t *last_id)
+{
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < bodies->count; i++) {
+        least = fmin(least, (double)bodies->id[i]);
+        most = fmax(most, (double)bodies->id[i]);
+    }
+    comm_min(&least, 1);
+    comm_max(&most, 1);
+    uint64_t before = bodies->count;
+    comm_counts_before(&before, 1);
+    const bool spaced = most < 0x1p53;
+    for (size_t i = 0; i < bodies->count; i++)
+        bodies->id[i] = *last_id + 1 + (spaced ? bodies->id[i] - (uint64_t)least : before + i);
+    *last_id += spaced ? (uint64_t)(most - least) + 1 : comm_total(bodies->count);
+}
+
+static void copy_galaxy(GalaxyPlan *galaxy, Assembly *assembly)
+{
+    Bodies *from = galaxy->from_file;
+    renumber(from, &assembly->last_id);
+    for (size_t c = 0; c < assembly->bodies->column_count; c++) {
+        const Column *column = &assembly->bodies->columns[c];
+        memcpy((char *)column_data(column) + assembly->filled * column->size, column_data(&from->columns[c]),
+               from->count * column->size);
+    }
+    assembly->filled += from->count;
+    bodies_destroy(from);
+    galaxy->from_file = NULL;
+}
+
+static Assembly start_assembly(const Plan *plan)
+{
+    uint64_t drawn = 0, copied = 0;
+    for (const GalaxyPlan *galaxy = plan->galaxies; galaxy < plan->galaxies + plan->count; galaxy++) {
+        drawn += galaxy->from_file ? 0 : galaxy->bodies;
+        copied += galaxy->from_file ? galaxy->from_file->count : 0;
+    }
+    const Span share = span_share(drawn, (size_t)comm_rank(), (size_t)comm_size());
+    return (Assembly){.bodies = bodies_create(span_length(share) + copied), .share = share};
+}
+
+Bodies *galaxies_generate(Plan *plan)
+{
+    Assembly assembly = start_assembly(plan);
+    for (size_t g = 0; g < plan->count; g++) {
+        GalaxyPlan *galaxy = &plan->galaxies[g];
+        const Galaxy *section = galaxy->section;
+        const size_t first = assembly.filled;
+        double length = 1, speed = 1;
+        if (galaxy->from_file) {
+            copy_galaxy(galaxy, &assembly);
+        } else {
+            draw_galaxy(galaxy, random_bits(random_bits(plan->seed) + g), &assembly);
+            length = section->radius;
+            speed = sqrt(section->virial_ratio * plan->constant * galaxy->mass / length);
+        }
+        const Span span = {first, assembly.filled};
+        transform(assembly.bodies->position, span, section, length, galaxy->position);
+        transform(assembly.bodies->velocity, span, section, speed, galaxy->velocity);
+        for (size_t i = span.first; i < span.end; i++)
+            assembly.bodies->galaxy[i] = (uint16_t)(g + 1);
+    }
+    return assembly.bodies;
 }

@@ -1,12 +1,9 @@
-/* The bodies of the [galaxy.NAME] sections. IDs run from 1, through one galaxy after another. */
+/* The bodies of the [galaxy.NAME] sections. IDs run from 1, through one galaxy after another, and a galaxy's
+ * label is its place among the sections. */
 #pragma once
 
-#include "core/parameters.h"
+#include "ic/plan.h"
 
-uint64_t galaxies_body_count(const Parameters *parameters);
-
-/* Collective. This rank's share of bodies that are the same, bit for bit, on any number of ranks. */
-Bodies *galaxies_generate(const Parameters *parameters, double gravity_constant);
-
-/* The softening length that suits a galaxy. */
-double galaxy_softening(const Galaxy *galaxy);
+/* Collective. This rank's share of bodies that are the same, bit for bit, on any number of ranks.
+ * It uses up the bodies that the plan has from files. */
+Bodies *galaxies_generate(Plan *plan);

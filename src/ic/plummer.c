@@ -3,17 +3,7 @@
 
 #include "ic/model.h"
 
-/* The rest would lie beyond 39 scale radii, where single bodies would decide the centre of mass. */
-static const double mass_kept = 0.999;
-
-static void point_anywhere(Draws *draws, double length, double *vector)
-{
-    const double cosine = 1 - 2 * draw_fraction(draws), across = length * sqrt(1 - cosine * cosine);
-    const double azimuth = 2 * M_PI * draw_fraction(draws);
-    vector[0] = across * cos(azimuth);
-    vector[1] = across * sin(azimuth);
-    vector[2] = length * cosine;
-}
+static double radius_holding(double fraction) { return 1 / sqrt(pow(MASS_KEPT * fraction, -2.0 / 3) - 1); }
 
 /* Speed over escape speed, q, has the density q^2 (1 - q^2)^(7/2), which stays below 0.1. */
 static double draw_escape_fraction(Draws *draws)
@@ -25,17 +15,21 @@ static double draw_escape_fraction(Draws *draws)
     }
 }
 
-static PhasePoint draw(Draws *draws)
+static PhasePoint draw(const void *tables, Draws *draws)
 {
-    const double radius = 1 / sqrt(pow(mass_kept * draw_fraction(draws), -2.0 / 3) - 1);
+    (void)tables;
+    const double radius = radius_holding(draw_fraction(draws));
     const double escape_speed = sqrt(2 / sqrt(1 + radius * radius));
-    PhasePoint point;
-    point_anywhere(draws, radius, point.position);
-    point_anywhere(draws, draw_escape_fraction(draws) * escape_speed, point.velocity);
-    return point;
+    return draw_isotropic(draws, radius, draw_escape_fraction(draws) * escape_speed);
 }
 
-/* The length with the least mean square force error (Athanassoula et al. 2000). */
-static double softening(double bodies) { return 0.98 * pow(bodies, -0.26); }
-
-const Model plummer_model = {draw, softening};
+Component plummer_component(uint64_t bodies)
+{
+    /* The softening has the least mean square force error (Athanassoula et al. 2000). */
+    return (Component){.bodies = bodies,
+                       .mass = 1,
+                       .half_mass_radius = radius_holding(0.5),
+                       .softening = 0.98 * pow((double)bodies, -0.26),
+                       .crossing_time = crossing_time(radius_holding(0.5), 0.5),
+                       .draw = draw};
+}
