@@ -7,6 +7,21 @@
 #include "cli/start.h"
 #include "mpi/comm.h"
 
+static void warn_of_bodies_outside_box(const Snapshot *snapshot)
+{
+    const Bodies *bodies = snapshot->bodies;
+    const double side = snapshot->header.box_size;
+    uint64_t outside = 0;
+    for (size_t i = 0; side > 0 && i < bodies->count; i++) {
+        const double x = bodies->position[0][i], y = bodies->position[1][i], z = bodies->position[2][i];
+        outside += x < 0 || y < 0 || z < 0 || x > side || y > side || z > side;
+    }
+    outside = comm_total(outside);
+    if (outside)
+        say("%" PRIu64 " bodies are outside the box, 0 to %g; yt needs a bounding_box to see them", outside,
+            side);
+}
+
 bool command_convert(const Arguments *arguments, Error *error)
 {
     Parameters *parameters = arguments->parameters;
@@ -21,6 +36,7 @@ bool command_convert(const Arguments *arguments, Error *error)
             parameters->input.file, arguments->output);
     if (source.counts[0])
         say("Gas keeps its positions, velocities, masses and IDs, and nothing else");
+    warn_of_bodies_outside_box(&snapshot);
     const double start = omp_get_wtime();
     const bool written = snapshot_write(arguments->output, &snapshot, parameters, error);
     if (written)

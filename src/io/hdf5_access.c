@@ -1,7 +1,10 @@
 #include "io/hdf5_access.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "core/text.h"
 
 void hdf5_quieten(void) { H5Eset_auto2(H5E_DEFAULT, NULL, NULL); }
 
@@ -20,22 +23,40 @@ Hdf5Reason hdf5_reason(void)
     return reason;
 }
 
-size_t hdf5_get(hid_t file, const char *path, const char *name, hid_t type, void *values, size_t room)
+/* Negative where the file is damaged. The library also fails for a missing group, so we go down by steps. */
+static htri_t attribute_exists(hid_t file, const char *group, const char *name)
 {
-    const hid_t attribute = H5Aopen_by_name(file, path, name, H5P_DEFAULT, H5P_DEFAULT);
-    if (attribute < 0)
+    htri_t exists = true;
+    for (size_t length = 0; exists > 0 && group[length];) {
+        length += 1 + strcspn(group + length + 1, "/");
+        char *step = text_copy((Text){group, length});
+        exists = H5Lexists(file, step, H5P_DEFAULT);
+        free(step);
+    }
+    return exists > 0 ? H5Aexists_by_name(file, group, name, H5P_DEFAULT) : exists;
+}
+
+size_t hdf5_get(Hdf5Input file, const char *group, const char *name, hid_t type, void *values, size_t room)
+{
+    if (!attribute_exists(file.id, group, name))
         return 0;
+    const hid_t attribute = H5Aopen_by_name(file.id, group, name, H5P_DEFAULT, H5P_DEFAULT);
     const hid_t space = H5Aget_space(attribute);
     const hssize_t count = H5Sget_simple_extent_npoints(space);
     const bool read = count > 0 && (size_t)count <= room && H5Aread(attribute, type, values) >= 0;
     H5Sclose(space);
     H5Aclose(attribute);
+    if (!read)
+        error_input(
+            file.error,
+            "%s: /%s is damaged, or its %s has the wrong type or length; copy or write the file again",
+            file.path, group, name);
     return read ? (size_t)count : 0;
 }
 
-bool hdf5_get_number(hid_t file, const char *path, const char *name, double *value)
+bool hdf5_get_number(Hdf5Input file, const char *group, const char *name, double *value)
 {
-    return hdf5_get(file, path, name, H5T_NATIVE_DOUBLE, value, 1);
+    return hdf5_get(file, group, name, H5T_NATIVE_DOUBLE, value, 1);
 }
 
 hid_t hdf5_string_type(size_t size)

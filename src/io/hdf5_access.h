@@ -2,7 +2,8 @@
 #pragma once
 
 #include <hdf5.h>
-#include <stdbool.h>
+
+#include "core/error.h"
 
 /* Stops the library from printing its error stack. Call it before anything else. */
 void hdf5_quieten(void);
@@ -14,12 +15,19 @@ typedef struct {
 
 Hdf5Reason hdf5_reason(void);
 
-/* Reads an attribute of the object at `path`, as `type`. Returns how many values it has, or 0 if it is
- * absent, not numeric, or has more than `room`. */
-size_t hdf5_get(hid_t file, const char *path, const char *name, hid_t type, void *values, size_t room);
+/* A file that is being read. An attribute that is there but cannot be read is an error, and then counts as
+ * absent, so that a reader need only ask at the end. */
+typedef struct {
+    hid_t id;
+    const char *path;
+    Error *error;
+} Hdf5Input;
 
-/* Leaves `value` as it is and returns false if there is no such single number. */
-bool hdf5_get_number(hid_t file, const char *path, const char *name, double *value);
+/* Reads an attribute of `group` that may have up to `room` values, as `type`. Returns how many it has. */
+size_t hdf5_get(Hdf5Input file, const char *group, const char *name, hid_t type, void *values, size_t room);
+
+/* Leaves `value` as it is and returns false if it is absent. */
+bool hdf5_get_number(Hdf5Input file, const char *group, const char *name, double *value);
 
 /* Of strings that take `size` bytes with their NUL. The caller closes it. */
 hid_t hdf5_string_type(size_t size);

@@ -11,7 +11,7 @@ enum { SNAPSHOT_FORMAT_VERSION = 1 };
 enum { HEADER_TYPES = 16 };
 
 /* Fills in all of `contents` but its counts and has_ids, in any of the dialects that codes write. */
-bool hdf5_header_read(hid_t file, const char *path, Contents *contents, Error *error);
+bool hdf5_header_read(Hdf5Input file, Contents *contents);
 
 bool hdf5_header_write(hid_t file, const SnapshotHeader *header, const uint64_t counts[TYPE_COUNT],
                        const Parameters *parameters);

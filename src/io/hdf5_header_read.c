@@ -4,7 +4,7 @@
 #include "io/hdf5_header.h"
 
 /* Codes disagree on the group that holds a number, and on its name. */
-static double find_number(hid_t file, const char *const *names)
+static double find_number(Hdf5Input file, const char *const *names)
 {
     static const char *const groups[] = {"Units", "Parameters", "Cosmology", "Header", NULL};
     for (; *names; names++)
@@ -18,7 +18,7 @@ static double find_number(hid_t file, const char *const *names)
 
 #define FIND(file, ...) find_number(file, (const char *const[]){__VA_ARGS__, NULL})
 
-static Units gadget_units(hid_t file)
+static Units gadget_units(Hdf5Input file)
 {
     return units_complete((Units){
         FIND(file, "UnitLength_in_cm", "UnitLength_In_CGS"), FIND(file, "UnitMass_in_g", "UnitMass_In_CGS"),
@@ -26,7 +26,7 @@ static Units gadget_units(hid_t file)
         FIND(file, "GravityConstantInternal", "Gravitational_Constant_In_Code_Units")});
 }
 
-static bool swift_unit_group(hid_t file, const char *group, Units *units)
+static bool swift_unit_group(Hdf5Input file, const char *group, Units *units)
 {
     double time;
     if (!hdf5_get_number(file, group, "Unit length in cgs (U_L)", &units->length) ||
@@ -43,7 +43,7 @@ static double unit_of_gravity(Units units)
 }
 
 /* SWIFT states G in the units that it ran in, which need not be those of its snapshots. */
-static Units swift_units(hid_t file, Units stated)
+static Units swift_units(Hdf5Input file, Units stated)
 {
     Units internal = stated;
     swift_unit_group(file, "InternalCodeUnits", &internal);
@@ -53,7 +53,7 @@ static Units swift_units(hid_t file, Units stated)
 }
 
 /* SWIFT's comoving numbers have no h, its velocities are peculiar ones, and its time is the age. */
-static void adopt_swift_cosmology(hid_t file, Contents *contents)
+static void adopt_swift_cosmology(Hdf5Input file, Contents *contents)
 {
     SnapshotHeader *header = &contents->header;
     if (!hdf5_get_number(file, "Header", "Scale-factor", &header->time))
@@ -64,19 +64,20 @@ static void adopt_swift_cosmology(hid_t file, Contents *contents)
     contents->scale = (Scale){header->hubble, 1 / sqrt(header->time), header->hubble};
 }
 
-static bool take_box(hid_t file, const char *path, double *size, Error *error)
+static bool take_box(Hdf5Input file, double *size)
 {
     double sides[3] = {0};
     if (hdf5_get(file, "Header", "BoxSize", H5T_NATIVE_DOUBLE, sides, 3) == 3 &&
         (sides[0] != sides[1] || sides[0] != sides[2]))
         return error_input(
-            error, "%s has a box of %g by %g by %g; make /Header/BoxSize a cube, or 0 for open boundaries",
-            path, sides[0], sides[1], sides[2]);
+            file.error,
+            "%s has a box of %g by %g by %g; make /Header/BoxSize a cube, or 0 for open boundaries",
+            file.path, sides[0], sides[1], sides[2]);
     *size = sides[0];
     return true;
 }
 
-static void take_universe(hid_t file, SnapshotHeader *header)
+static void take_universe(Hdf5Input file, SnapshotHeader *header)
 {
     hdf5_get_number(file, "Header", "Time", &header->time);
     hdf5_get_number(file, "Header", "Redshift", &header->redshift);
@@ -92,7 +93,7 @@ static void take_universe(hid_t file, SnapshotHeader *header)
     header->comoving = says ? stated != 0 : header_looks_comoving(header);
 }
 
-static bool take_counts(hid_t file, const char *path, Contents *contents, Error *error)
+static bool take_counts(Hdf5Input file, Contents *contents)
 {
     uint64_t totals[HEADER_TYPES] = {0};
     double masses[HEADER_TYPES] = {0};
@@ -103,11 +104,11 @@ static bool take_counts(hid_t file, const char *path, Contents *contents, Error 
     memcpy(contents->common_mass, masses, sizeof contents->common_mass);
     for (int type = TYPE_COUNT; type < HEADER_TYPES; type++)
         if (totals[type])
-            return reader_refuse_type(path, type, error);
+            return reader_refuse_type(file.path, type, file.error);
     return true;
 }
 
-static void take_galaxy_names(hid_t file, SnapshotHeader *header)
+static void take_galaxy_names(Hdf5Input file, SnapshotHeader *header)
 {
     const hid_t type = hdf5_string_type(GALAXY_NAME_SIZE);
     hdf5_get(file, "Orbis", "GalaxyNames", type, header->galaxy_names, MOST_GALAXY_NAMES);
@@ -116,17 +117,19 @@ static void take_galaxy_names(hid_t file, SnapshotHeader *header)
         header->galaxy_names[g][GALAXY_NAME_SIZE - 1] = 0;
 }
 
-bool hdf5_header_read(hid_t file, const char *path, Contents *contents, Error *error)
+bool hdf5_header_read(Hdf5Input file, Contents *contents)
 {
-    if (H5Lexists(file, "Header", H5P_DEFAULT) <= 0)
-        return error_input(
-            error, "%s is HDF5, but not a GADGET-style snapshot; it needs /Header and /PartType1", path);
+    if (H5Lexists(file.id, "Header", H5P_DEFAULT) == 0)
+        return error_input(file.error,
+                           "%s is HDF5, but not a GADGET-style snapshot; it needs /Header and /PartType1",
+                           file.path);
     double version = 0;
     if (hdf5_get_number(file, "Orbis", "FormatVersion", &version) && version > SNAPSHOT_FORMAT_VERSION)
-        return error_input(error, "%s has format version %g, and this Orbis reads up to %d; update Orbis",
-                           path, version, SNAPSHOT_FORMAT_VERSION);
+        return error_input(file.error,
+                           "%s has format version %g, and this Orbis reads up to %d; update Orbis", file.path,
+                           version, SNAPSHOT_FORMAT_VERSION);
     SnapshotHeader *header = &contents->header;
-    if (!take_box(file, path, &header->box_size, error) || !take_counts(file, path, contents, error))
+    if (!take_box(file, &header->box_size) || !take_counts(file, contents))
         return false;
     take_universe(file, header);
     take_galaxy_names(file, header);
@@ -136,5 +139,5 @@ bool hdf5_header_read(hid_t file, const char *path, Contents *contents, Error *e
     if (swift && header->comoving)
         adopt_swift_cosmology(file, contents);
     contents->format = swift ? "SWIFT HDF5" : version > 0 ? "Orbis HDF5" : "GADGET HDF5";
-    return true;
+    return file.error->status == STATUS_DONE;
 }

@@ -184,8 +184,8 @@ static bool open_type(Hdf5 *hdf5, int type, Contents *contents, Error *error)
 static bool check_types(const Hdf5 *hdf5, const Contents *contents, Error *error)
 {
     uint64_t stated[HEADER_TYPES] = {0};
-    const bool says =
-        hdf5_get(hdf5->file, "Header", "NumPart_ThisFile", H5T_NATIVE_UINT64, stated, HEADER_TYPES);
+    const bool says = hdf5_get((Hdf5Input){hdf5->file, hdf5->path, error}, "Header", "NumPart_ThisFile",
+                               H5T_NATIVE_UINT64, stated, HEADER_TYPES);
     for (int type = 0; type < TYPE_COUNT; type++) {
         if (says && stated[type] != contents->counts[type])
             return error_input(error,
@@ -200,7 +200,7 @@ static bool check_types(const Hdf5 *hdf5, const Contents *contents, Error *error
     for (int type = TYPE_COUNT; type < HEADER_TYPES; type++)
         if (says ? stated[type] > 0 : find_dataset(hdf5, type, FIELD_POSITION, &(Dataset){0}))
             return reader_refuse_type(hdf5->path, type, error);
-    return true;
+    return error->status == STATUS_DONE;
 }
 
 static bool open_hdf5(void *state, const Source *source, const InputSettings *input, Contents *contents,
@@ -216,7 +216,7 @@ static bool open_hdf5(void *state, const Source *source, const InputSettings *in
         error_input(error, "%s is truncated, damaged or still being written (%s); copy or write it again",
                     source->path, hdf5_reason().text);
     H5Pclose(access);
-    if (hdf5->file < 0 || !hdf5_header_read(hdf5->file, source->path, contents, error))
+    if (hdf5->file < 0 || !hdf5_header_read((Hdf5Input){hdf5->file, hdf5->path, error}, contents))
         return false;
     for (int type = 0; type < TYPE_COUNT; type++)
         if (!open_type(hdf5, type, contents, error))

@@ -83,9 +83,11 @@ static bool open_ids(Tipsy *tipsy, const char *path, Error *error)
     const uint64_t total = counts_total(tipsy->contents->counts);
     if (!source_open(&tipsy->ids, path, error))
         return false;
+    /* pynbody writes native IDs beside standard bodies. */
+    const bool swapped = header_count(ids, 0, tipsy->swapped) == total ? tipsy->swapped : !tipsy->swapped;
     for (size_t size = 4; size <= 8; size += 4)
-        if (header_count(ids, 0, tipsy->swapped) == total && ids->size == sizeof(uint32_t) + total * size) {
-            tipsy->id_encoding = (Encoding){size, size, tipsy->swapped};
+        if (header_count(ids, 0, swapped) == total && ids->size == sizeof(uint32_t) + total * size) {
+            tipsy->id_encoding = (Encoding){size, size, swapped};
             return true;
         }
     lines_open(&tipsy->id_lines, ids);

@@ -62,6 +62,7 @@ def test_a_gadget_header_that_claims_too_few_bodies(orbis):
         ({"NumFilesPerSnapshot": 10**18}, "1000000000000000000 files"),
         ({"MassTable": [0, -1, 0, 0, 0, 0]}, "negative mass"),
         ({"Time": np.nan}, "impossible header"),
+        ({"Time": "2.5"}, "its Time has the wrong type"),
         ({"BoxSize": [1, 2, 3]}, "a box of 1 by 2 by 3"),
     ],
 )
@@ -112,6 +113,14 @@ def test_a_virtual_dataset_needs_its_files(orbis):
     assert orbis("info", "in").stdout == orbis("info", "part").stdout
     (orbis.folder / "part").unlink()
     assert "part, which is missing" in orbis.refusal("info", "in")
+
+
+@pytest.mark.parametrize("name", [b"Redshift", b"UnitMass_in_g", b"FormatVersion"])
+def test_a_damaged_attribute_is_not_taken_for_an_absent_one(orbis, name):
+    orbis("ic", "galaxy.a.bodies=9", "units.system=nbody", "-o", "in.hdf5")
+    path = orbis.folder / "in.hdf5"
+    path.write_bytes(path.read_bytes().replace(name, name.upper()))
+    assert "damaged" in orbis.refusal("info", "in.hdf5")
 
 
 def test_a_snapshot_from_a_later_orbis_is_refused(orbis):

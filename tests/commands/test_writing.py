@@ -133,6 +133,13 @@ def test_a_number_beyond_single_precision_is_refused_and_leaves_no_file(orbis, n
     assert [path.name for path in orbis.folder.iterdir()] == ["in"]
 
 
+def test_bodies_outside_the_box_get_a_warning(orbis):
+    bodies = make_bodies()
+    write_hdf5(orbis.folder / "in", bodies, {"BoxSize": 100})
+    outside = np.any(bodies["pos"] < 0, 1).sum()
+    assert f"{outside} bodies are outside the box" in orbis("convert", "in", "out.hdf5", ranks=2).stderr
+
+
 def test_an_input_is_never_replaced(orbis):
     write_hdf5(orbis.folder / "in.hdf5", make_bodies())
     (orbis.folder / "link.hdf5").symlink_to("in.hdf5")
