@@ -35,7 +35,8 @@ bool command_convert(const Arguments *arguments, Error *error)
         say("%s does not state its units, so neither will %s; units.system would add them",
             parameters->input.file, arguments->output);
     if (source.counts[0])
-        say("Gas keeps its positions, velocities, masses and IDs, and nothing else");
+        say("Gas keeps its positions, velocities, masses and IDs, and nothing else; yt ignores the units of "
+            "a file with gas");
     warn_of_bodies_outside_box(&snapshot);
     const double start = omp_get_wtime();
     const bool written = snapshot_write(arguments->output, &snapshot, parameters, error);

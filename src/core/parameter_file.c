@@ -74,8 +74,14 @@ static int take_key(void *context, const char *section, const char *name, const 
 {
     (void)nothing;
     Stream *stream = context;
-    /* A key that is spelled out in full stands for itself, in any section. */
-    char *key = memory_printf("%s.%s", strchr(name, '.') ? "" : section, name);
+    /* A key that is spelled out in full stands for itself, in any section. Its own section must be one that
+     * could be written between brackets, as it will be among the values in force. */
+    const char *dot = strrchr(name, '.');
+    if (dot && (dot - name > LONGEST_SECTION || strchr(name, ']')))
+        return error_input(stream->error,
+                           "%s:%zu: the section of '%s' may have up to %d characters, and no ']'",
+                           stream->parameters->file, stream->line, name, LONGEST_SECTION);
+    char *key = memory_printf("%s.%s", dot ? "" : section, name);
     const bool taken =
         parameters_set(stream->parameters, text_of(key), stream->value, stream->line, stream->error);
     free(key);

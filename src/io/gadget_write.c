@@ -71,7 +71,7 @@ static void write_header(StagedFile *file, const Output *output, const Block *bl
     encode_real(header->hubble > 0 ? header->hubble : 1, 8, false, bytes + GADGET_HUBBLE);
     if (units_known(header->units)) {
         const Units units = header->units;
-        memcpy(bytes + GADGET_UNITS, (const char[8]){GADGET_UNITS_TAG}, 8);
+        memcpy(bytes + GADGET_UNITS, GADGET_UNITS_TAG, sizeof GADGET_UNITS_TAG - 1);
         memcpy(bytes + GADGET_UNITS + 8, (double[]){units.length, units.mass, units.velocity, units.constant},
                32);
     }

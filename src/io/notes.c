@@ -45,13 +45,14 @@ char *notes_text(const SnapshotHeader *header, const uint64_t counts[TYPE_COUNT]
     return text;
 }
 
+static bool is_padding(char c) { return is_blank(c) || c == '"' || c == ',' || c == ';'; }
+
 /* A spreadsheet may have quoted the line, split it at its spaces, or padded it with separators. */
 static Text strip_cells(Text text)
 {
-    static const char padding[] = " \t\r\",;";
-    while (text.length && memchr(padding, text.start[0], strlen(padding)))
+    while (text.length && is_padding(text.start[0]))
         text = (Text){text.start + 1, text.length - 1};
-    while (text.length && memchr(padding, text.start[text.length - 1], strlen(padding)))
+    while (text.length && is_padding(text.start[text.length - 1]))
         text.length--;
     return text;
 }

@@ -66,6 +66,7 @@ def test_a_path_is_relative_to_its_parameter_file(orbis):
         ("radius =", "not ''", 1),
         ("velocity = 1, 2", "three numbers", 1),
         ("radius 2", "p.ini:7: expected '[section]' or 'key = value'", 1),
+        ("galaxy.a]b.bodies = 1", "p.ini:7: the section of", 1),
         ("[time", "p.ini:7: expected", 1),
     ],
 )

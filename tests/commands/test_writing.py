@@ -22,7 +22,7 @@ COSMOLOGY = {"BoxSize": 50.0, "Omega0": 0.3, "OmegaLambda": 0.7, "HubbleParam": 
 
 
 def random_case(seed):
-    """Bodies, a header and a unit system: any types, IDs of any size, tracers, and many decades of numbers."""
+    """Bodies, a header and a unit system: any types, IDs of any size, tracers, numbers of many decades."""
     random = np.random.default_rng(seed)
     counts = random.integers(1, 10 ** random.integers(1, 5), 6) * (random.random(6) < 0.6)
     counts[random.integers(6)] += 1
