@@ -12,6 +12,7 @@
 #include "core/memory.h"
 #include "core/threads.h"
 #include "integrators/step_limit.h"
+#include "integrators/trend.h"
 #include "mpi/comm.h"
 
 enum { LEVELS = TICK_BITS + 1 };
@@ -26,7 +27,7 @@ enum { REBUILD_ONE_IN = 4 };
 typedef struct {
     Integrator base;
     Heavies heavies;
-    float *wanted; /* a column: the step that each body wanted when last active, over time.step; 0 at first */
+    Trend *trend; /* a column */
 
     uint64_t population[LEVELS]; /* over all ranks */
     uint64_t forces_since_rebuild;
@@ -36,7 +37,10 @@ typedef struct {
 /* The lowest level whose steps end at this tick. */
 static int level_at(uint64_t tick) { return TICK_BITS - __builtin_ctzll(tick | STRIDE_TICKS); }
 
-static double step_of(double stride, int level) { return stride / (double)(UINT64_C(1) << level); }
+static double step_of(double stride, int level)
+{
+    return stride * 0x1p-60 * (double)(int64_t)(STRIDE_TICKS >> level);
+}
 
 static uint64_t population_from(const Leapfrog *leapfrog, int level)
 {
@@ -44,15 +48,6 @@ static uint64_t population_from(const Leapfrog *leapfrog, int level)
     for (; level < LEVELS; level++)
         count += leapfrog->population[level];
     return count;
-}
-
-/* A step chosen at its start makes energy drift, since the reversed motion would choose otherwise. So the
- * limit is extrapolated to the middle of the step (after Dehnen 2017, MNRAS 472, 1226). All are over
- * time.step. */
-static double centred_step(double wanted, double wanted_before, double step_before)
-{
-    const double slope = wanted_before > 0 ? (wanted - wanted_before) / step_before : 0;
-    return wanted / (1 - (slope < -1 ? -1 : slope > 0.5 ? 0.5 : slope) / 2);
 }
 
 /* Returns the greatest 1 / dt^2 on this rank. */
@@ -63,18 +58,25 @@ static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t popula
     const GravityState *state = gravity_state(system->gravity);
     const double unit = system->time->step, stride = leapfrog->base.stride.length / unit;
     const double stride_before = leapfrog->previous_stride / unit;
+    double per_acceleration[TYPE_COUNT];
+    for (int type = 0; type < TYPE_COUNT; type++)
+        per_acceleration[type] =
+            acceleration_rate2(system->time->eta, system->physics->softening[type], unit * unit);
     Extreme fastest = {0};
 #pragma omp parallel for reduction(greatest : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
     for (size_t s = 0; s < state->active_count; s++) {
         const uint32_t i = state->active[s];
         const double rate2 = step_rate2(system, &leapfrog->heavies, i), rate = sqrt(rate2) * unit;
         const double wanted = rate > 0.25 ? 1 / rate : 4;
-        const double step =
-            centred_step(wanted, leapfrog->wanted[i], step_of(stride_before, bodies->level[i]));
+        const double scale = per_acceleration[bodies->type[i]];
+        const double acceleration[3] = {scale * bodies->acceleration[0][i],
+                                        scale * bodies->acceleration[1][i],
+                                        scale * bodies->acceleration[2][i]};
+        const double step = trend_next_step(&leapfrog->trend[i], wanted, acceleration,
+                                            step_of(stride_before, bodies->level[i]));
         const uint64_t parts =
             step > stride * 0x1p-59 ? (uint64_t)(int64_t)(stride / step) : STRIDE_TICKS - 1;
         const int needed = 63 - __builtin_clzll(2 * parts + 1), level = needed > lowest ? needed : lowest;
-        leapfrog->wanted[i] = (float)wanted;
         bodies->level[i] = (uint8_t)level;
         population[level]++;
         if (rate2 >= fastest.value)
@@ -295,7 +297,7 @@ static bool advance(Integrator *integrator, Error *error)
 static void destroy(Integrator *integrator)
 {
     Leapfrog *leapfrog = (Leapfrog *)integrator;
-    bodies_remove_column(integrator->system.bodies, &leapfrog->wanted);
+    bodies_remove_column(integrator->system.bodies, &leapfrog->trend);
     heavies_free(&leapfrog->heavies);
     free(leapfrog);
 }
@@ -305,6 +307,6 @@ Integrator *leapfrog_create(const System *system)
     Leapfrog *leapfrog = memory_zeroed(1, sizeof *leapfrog);
     leapfrog->base = (Integrator){.system = *system, .advance = advance, .destroy = destroy};
     leapfrog->heavies = heavies_find(system);
-    bodies_add_column(system->bodies, "wanted_step", sizeof *leapfrog->wanted, &leapfrog->wanted);
+    bodies_add_column(system->bodies, "trend", sizeof *leapfrog->trend, &leapfrog->trend);
     return &leapfrog->base;
 }
