@@ -92,7 +92,6 @@ void decode_reals(const void *from, Encoding encoding, size_t count, double *to)
 SPECIALISED void vector_loop(const char *from, Encoding encoding, size_t count, double *const to[3])
 {
     double *const x = to[0], *const y = to[1], *const z = to[2];
-#pragma omp simd
     for (size_t i = 0; i < count; i++) {
         const char *vector = from + i * encoding.stride;
         x[i] = decode_real(vector, encoding.size, encoding.swapped);
@@ -107,6 +106,8 @@ void decode_vectors(const void *from, Encoding encoding, size_t count, double *c
         vector_loop(from, (Encoding){8, 24, false}, count, to);
     else if (is_packed(encoding, 4, 3))
         vector_loop(from, (Encoding){4, 12, false}, count, to);
+    else if (encoding.size == 4 && encoding.swapped)
+        vector_loop(from, (Encoding){4, encoding.stride, true}, count, to);
     else
         vector_loop(from, encoding, count, to);
 }

@@ -78,17 +78,22 @@ static void multiply(double *values, size_t count, double factor)
 /* The first that is NaN, infinite or below `least` (0 or -INFINITY), or `count`. */
 static size_t first_invalid(const double *values, size_t count, double least)
 {
-    /* A first pass without branches: adding 1 to an exponent of all ones carries into the sign bit. */
-    const uint64_t sign = 1ULL << 63, exponent_one = 1ULL << 52, sign_matters = least == 0 ? sign : 0;
-    uint64_t carries = 0, signs = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        carries |= (bits & ~sign) + exponent_one;
-        signs |= bits;
-    }
-    size_t i = (carries & sign) || (signs & sign_matters) ? 0 : count;
+    /* A first pass without branches, in independent lanes. Adding 1 to an exponent of all ones carries into
+     * the sign bit, and so changes it. */
+    enum { LANES = 8 };
+    const uint64_t exponent_one = 1ULL << 52, unwanted_sign = least == 0 ? UINT64_MAX : 0;
+    uint64_t flags[LANES] = {0}, any = 0;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint64_t bits;
+            memcpy(&bits, &values[i + lane], sizeof bits);
+            flags[lane] |= ((bits + exponent_one) ^ bits) | (bits & unwanted_sign);
+        }
+    for (size_t lane = 0; lane < LANES; lane++)
+        any |= flags[lane];
+    if (any >> 63)
+        i = 0;
     while (i < count && isfinite(values[i]) && values[i] >= least)
         i++;
     return i;

@@ -6,7 +6,7 @@
 #include "io/source.h"
 
 /* Bodies are read in batches that stay in the processor's cache until they have been checked. */
-enum { BATCH_BODIES = 8192, BATCH_BYTES_PER_BODY = 72 };
+enum { BATCH_BODIES = 16384, BATCH_BYTES_PER_BODY = 72 };
 
 /* Factors from one convention to another. */
 typedef struct {

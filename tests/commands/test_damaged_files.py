@@ -15,15 +15,15 @@ BODIES = make_bodies((0, 40, 0, 0, 20))
 @pytest.mark.parametrize(
     "field, value, cause, ranks",
     [("pos", np.nan, "position of nan", 1), ("vel", -np.inf, "velocity of -inf", 1)]
-    + [("mass", -1, "negative mass", 3)],
+    + [("mass", -1, "negative mass", 3), ("mass", -np.inf, "mass of -inf", 1)],
 )
 def test_an_impossible_body_is_named(orbis, kind, field, value, cause, ranks):
     bodies = BODIES.copy()
-    bodies[field][57] = value
+    bodies[field][50] = value
     WRITERS[kind](orbis.folder / "in", bodies)
     message = orbis.refusal("convert", "in", "out.hdf5", ranks=ranks)
-    assert "body 58 (type 4" in message and cause in message
-    assert ("in:59:" in message) == (kind == "table")
+    assert "body 51 (type 4" in message and cause in message
+    assert ("in:52:" in message) == (kind == "table")
     assert not (orbis.folder / "out.hdf5").exists()
 
 
