@@ -40,9 +40,9 @@ def orbis(*words: object) -> str:
     return subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True, text=True).stderr
 
 
-def generate(path: Path, bodies: int, precision: str = "double") -> str:
-    keys = [f"galaxy.a.bodies={bodies}", "units.system=galactic", f"output.precision={precision}"]
-    return orbis("ic", *keys, "-o", path)
+def generate(path: Path, bodies: int) -> Path:
+    orbis("ic", f"galaxy.a.bodies={bodies}", "units.system=galactic", "-o", path)
+    return path
 
 
 def seconds_after(word: str, messages: str) -> float:
@@ -91,9 +91,9 @@ def remove(path: Path) -> None:
         file.unlink()
 
 
-def orbis_write(path: Path, bodies: int, precision: str) -> float:
+def orbis_write(source: Path, path: Path, precision: str) -> float:
     remove(path)
-    return seconds_after("Wrote", generate(path, bodies, precision))
+    return seconds_after("Wrote", orbis("convert", source, path, f"output.precision={precision}"))
 
 
 def ratio(ours: Callable[[], float], plain: Callable[[], float], repeat: int) -> str:
@@ -102,11 +102,11 @@ def ratio(ours: Callable[[], float], plain: Callable[[], float], repeat: int) ->
     return f"{best:.3f} s, {best / best_plain:.2f}x"
 
 
-def binary_table(folder: Path, bodies: int, repeat: int) -> None:
+def binary_table(source: Path, repeat: int) -> None:
     print("| Format | MB | Read from disk | Read from cache | Write |\n|---|---|---|---|---|")
     for label, name, precision in BINARY_FORMATS:
-        path = folder / name
-        write = ratio(partial(orbis_write, path, bodies, precision), partial(plain_write, path), repeat)
+        path = source.with_name(name)
+        write = ratio(partial(orbis_write, source, path, precision), partial(plain_write, path), repeat)
         path.with_name(name + ".iord").unlink(missing_ok=True)  # TIPSY's IDs are text, in a file of their own
         cold, warm = (
             ratio(partial(orbis_read, path, cached), partial(plain_read, path, cached), repeat)
@@ -126,8 +126,9 @@ def text_table(folder: Path, repeat: int) -> None:
         megabytes = path.stat().st_size / 1e6
         best = min(orbis_read(path, cached=True) for _ in range(repeat))
         print(f"| `{style}` | {megabytes:.0f} | {megabytes / best:.0f} |", flush=True)
-    best = min(orbis_write(path, TEXT_ROWS, "double") for _ in range(repeat))
-    print(f"\nText is written at {path.stat().st_size / 1e6 / best:.0f} MB/s.")
+    copy = folder / "copy.txt"
+    best = min(orbis_write(path, copy, "double") for _ in range(repeat))
+    print(f"\nText is written at {copy.stat().st_size / 1e6 / best:.0f} MB/s.")
 
 
 def peak_of_a_rank(path: Path, ranks: int) -> int:
@@ -135,11 +136,9 @@ def peak_of_a_rank(path: Path, ranks: int) -> int:
     return int(subprocess.check_output([sys.executable, "-c", PEAK_OF_CHILDREN, *command], env=ENVIRONMENT))
 
 
-def memory_table(folder: Path, bodies: int) -> None:
+def memory_table(large: Path, bodies: int) -> None:
     print("\n| Ranks | Peak of a rank, MB | Bytes a body of its share, above a tiny file's |\n|---|---|---|")
-    large, tiny = folder / "large.hdf5", folder / "tiny.hdf5"
-    generate(large, bodies)
-    generate(tiny, 8)
+    tiny = generate(large.with_name("tiny.hdf5"), 8)
     for ranks in (1, 2, 4):
         peak = peak_of_a_rank(large, ranks)
         print(f"| {ranks} | {peak / 1e6:.0f} | {(peak - peak_of_a_rank(tiny, ranks)) * ranks / bodies:.0f} |")
@@ -152,9 +151,10 @@ def main() -> None:
     parser.add_argument("--folder", help="on the file system to measure")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        binary_table(Path(folder), options.bodies, options.repeat)
+        source = generate(Path(folder) / "source.hdf5", options.bodies)
+        binary_table(source, options.repeat)
         text_table(Path(folder), options.repeat)
-        memory_table(Path(folder), options.bodies)
+        memory_table(source, options.bodies)
 
 
 if __name__ == "__main__":

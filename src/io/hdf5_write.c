@@ -133,7 +133,7 @@ static void write_piece(hid_t dataset, const Output *output, const Quantity *qua
 
 static void write_type(hid_t file, const Output *output, int type, Error *error)
 {
-    char name[16];
+    char name[24];
     snprintf(name, sizeof name, "PartType%d", type);
     const hid_t group = hdf5_create_group(file, name);
     Quantity quantities[MOST_QUANTITIES];
