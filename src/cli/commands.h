@@ -16,6 +16,9 @@ bool command_forces(const Arguments *arguments, Error *error);
 bool command_ic(const Arguments *arguments, Error *error);
 bool command_info(const Arguments *arguments, Error *error);
 bool command_convert(const Arguments *arguments, Error *error);
+bool command_compare(const Arguments *arguments, Error *error);
+bool command_render(const Arguments *arguments, Error *error);
+bool command_report(const Arguments *arguments, Error *error);
 bool command_help(const Arguments *arguments, Error *error);
 
 typedef enum { OPERANDS_PARAMETER_FILE, OPERANDS_SNAPSHOT, OPERANDS_IN_OUT, OPERANDS_TOPIC } Operands;

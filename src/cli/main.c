@@ -9,7 +9,8 @@
 #include "mpi/comm.h"
 
 const Command commands[] = {
-    {"run", command_run, OPERANDS_PARAMETER_FILE, 0, "[FILE.ini] [section.key=value ...]", "Runs a simulation."},
+    {"run", command_run, OPERANDS_PARAMETER_FILE, 0, "[FILE.ini] [section.key=value ...]",
+     "Runs a simulation."},
     {"ic", command_ic, OPERANDS_PARAMETER_FILE, OPTION_OUTPUT, "FILE.ini [section.key=value ...] -o OUT.hdf5",
      "Writes the initial conditions of a run, without running it."},
     {"forces", command_forces, OPERANDS_SNAPSHOT, OPTION_OUTPUT | OPTION_REPEAT,
@@ -19,6 +20,14 @@ const Command commands[] = {
      "Checks a file of bodies in any format, and describes it."},
     {"convert", command_convert, OPERANDS_IN_OUT, 0, "IN OUT [section.key=value ...]",
      "Writes the bodies of IN in the format that OUT is named for: .hdf5, .gadget, .tipsy, .txt or .csv."},
+    {"compare", command_compare, OPERANDS_IN_OUT, 0, "A B [section.key=value ...]",
+     "Prints, as JSON, how far the bodies of two snapshots differ, matched by ID. A run's folder stands for "
+     "its last snapshot."},
+    {"render", command_render, OPERANDS_SNAPSHOT, OPTION_OUTPUT,
+     "SNAPSHOT_OR_DIR [render.key=value ...] [-o OUT]",
+     "Draws a snapshot as a PNG picture, or a run's folder as frames and a movie."},
+    {"report", command_report, OPERANDS_SNAPSHOT, OPTION_OUTPUT, "DIR [render.key=value ...] [-o OUT.html]",
+     "Writes one page of plots and pictures about a run, which may still be going."},
     {"help", command_help, OPERANDS_TOPIC, 0, "[COMMAND | SECTION | KEY | keys | markdown]",
      "Explains a command or the keys of a parameter file."},
     {0},

@@ -1,4 +1,4 @@
-/* Measurements of each galaxy during a run. Every function is collective. */
+/* Measurements of each galaxy, and frames, during a run. Every function is collective. */
 #pragma once
 
 #include "io/snapshot.h"

@@ -259,6 +259,28 @@ static bool check_request(const Parameters *parameters, Error *error)
     return true;
 }
 
+/* A run draws frames when it writes diagnostics, and fits its longest step to the shortest of its intervals.
+ */
+static bool fit_frames(Parameters *parameters, Error *error)
+{
+    OutputSettings *output = &parameters->output;
+    const double frames = parameters->render.interval;
+    if (frames == 0)
+        return true;
+    if (output->diagnostics_interval == 0)
+        output->diagnostics_interval = frames;
+    const bool by_snapshots = output->interval > 0 && output->interval < output->diagnostics_interval;
+    const double parts[2] = {frames / output->diagnostics_interval,
+                             by_snapshots ? frames / output->interval : 1};
+    for (int p = 0; p < 2; p++)
+        if (fabs(parts[p] - round(parts[p])) > 1e-9 * parts[p])
+            return error_input(
+                error,
+                "%s: frames would be unevenly spaced; make render.interval a whole multiple of output.%s",
+                parameters_origin(parameters, "render.interval"), p ? "interval" : "diagnostics_interval");
+    return true;
+}
+
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
 {
     SnapshotSource source;
@@ -267,6 +289,8 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
         return false;
     if (!check_nothing_is_guessed(parameters, &start->header, source.counts[0], error) ||
         !fill_softening(parameters, source.counts, error))
+        return discard(start);
+    if (!fit_frames(parameters, error))
         return discard(start);
     SnapshotHeader isolated = {.time = start->header.time, .units = start->header.units};
     memcpy(isolated.galaxy_names, start->header.galaxy_names, sizeof isolated.galaxy_names);

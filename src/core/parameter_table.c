@@ -90,7 +90,8 @@ const Parameter parameter_table[] = {
     {"output.times", FIELD(output.times), KIND_LIST, ANY, TIME,
      .help = "The times of snapshots, in increasing order, instead of output.interval."},
     {"output.diagnostics_interval", FIELD(output.diagnostics_interval), KIND_NUMBER, POSITIVE, TIME,
-     .help = "The simulation time between rows of diagnostics.csv. If not given, every longest step."},
+     .help = "The simulation time between rows of diagnostics.csv. If not given, render.interval, or else "
+             "every longest step."},
     {"output.format", FIELD(output.format), KIND_CHOICE, "auto",
      CHOICES("auto", "hdf5", "gadget2", "tipsy", "text", "csv"),
      .help = "For ic and convert; auto goes by the file's name: .hdf5, .gadget, .tipsy, .txt or .csv."},
@@ -241,9 +242,10 @@ const Parameter parameter_table[] = {
     {"render.brightest", FIELD(render.brightest), KIND_NUMBER, POSITIVE,
      .help = "The surface density that is white, in the simulation's units. If not given, the peak of the "
              "first frame."},
-    {"render.decades", FIELD(render.decades), KIND_NUMBER, "4.5", BETWEEN(0.5, 12),
-     .help = "The powers of ten in surface density from white down to black."},
-    {"render.neighbours", FIELD(render.neighbours), KIND_NUMBER, "24", BETWEEN(0.1, 1e4),
+    {"render.decades", FIELD(render.decades), KIND_NUMBER, BETWEEN(0.5, 12),
+     .help = "The powers of ten in surface density from white down to black. If not given, as many as the "
+             "bodies of the first frame resolve."},
+    {"render.neighbours", FIELD(render.neighbours), KIND_NUMBER, "16", BETWEEN(0.1, 1e4),
      .help = "Each body is spread over an area that holds about this many. More is smoother."},
     {"render.annotate", FIELD(render.annotate), KIND_SWITCH, "yes",
      .help = "Whether pictures show the time and a scale bar."},

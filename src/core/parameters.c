@@ -39,7 +39,9 @@ Named *parameters_section(const Parameters *parameters, Owner owner, size_t inde
 {
     if (owner == OWNER_GALAXY)
         return index < parameters->galaxy_count ? (Named *)&parameters->galaxies[index] : NULL;
-    return index < parameters->background_count ? (Named *)&parameters->background[index] : NULL;
+    return index < parameters->gravity.background.count
+               ? (Named *)&parameters->gravity.background.terms[index]
+               : NULL;
 }
 
 void parameters_destroy(Parameters *parameters)
@@ -60,7 +62,7 @@ void parameters_destroy(Parameters *parameters)
         free(parameters->given[k].origin);
     }
     free(parameters->galaxies);
-    free(parameters->background);
+    free(parameters->gravity.background.terms);
     free(parameters->given);
     free(parameters->file);
     free(parameters);
@@ -86,8 +88,9 @@ static Named *section_of(Parameters *parameters, Owner owner, const char *key)
     if (owner == OWNER_GALAXY)
         parameters->galaxies = with_one_more(parameters->galaxies, &parameters->galaxy_count, sizeof(Galaxy));
     else
-        parameters->background =
-            with_one_more(parameters->background, &parameters->background_count, sizeof(BackgroundTerm));
+        parameters->gravity.background.terms =
+            with_one_more(parameters->gravity.background.terms, &parameters->gravity.background.count,
+                          sizeof(BackgroundTerm));
     Named *added = parameters_section(parameters, owner, index);
     added->name = text_copy(name);
     set_defaults(added, owner);

@@ -52,8 +52,6 @@ typedef struct {
     Galaxy *galaxies;
     size_t galaxy_count;
     OrbitSettings orbit;
-    BackgroundTerm *background;
-    size_t background_count;
     MeasureSettings measure;
     RenderSettings render;
 

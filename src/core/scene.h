@@ -1,5 +1,5 @@
-/* What the user chose for the galaxies, their orbit and the fixed background, and for how they are measured
- * and drawn. The parameter table fills these. Angles are in degrees. */
+/* What the user chose for the galaxies and their orbit, and for how they are measured and drawn.
+ * The parameter table fills these. Angles are in degrees. */
 #pragma once
 
 #include <stdbool.h>
@@ -49,21 +49,6 @@ typedef struct {
 typedef struct {
     double pericentre, eccentricity, impact_parameter, speed, separation;
 } OrbitSettings;
-
-typedef enum {
-    BACKGROUND_POINT,
-    BACKGROUND_PLUMMER,
-    BACKGROUND_HERNQUIST,
-    BACKGROUND_NFW,
-    BACKGROUND_MIYAMOTO_NAGAI
-} BackgroundModel;
-
-/* One term of the fixed background. */
-typedef struct {
-    char *name;
-    BackgroundModel model;
-    double mass, radius, height, concentration, position[3];
-} BackgroundTerm;
 
 typedef struct {
     bool galaxies;

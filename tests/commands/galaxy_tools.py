@@ -1,5 +1,8 @@
 """What the tests of galaxies, measurements and pictures share."""
 
+import csv
+import struct
+import subprocess
 from types import SimpleNamespace
 
 import h5py
@@ -52,3 +55,19 @@ def write_table(path, x, v=None, m=1.0, types=1):
     columns = [x, np.broadcast_to(0.0 if v is None else v, x.shape), np.broadcast_to(m, count)]
     columns += [np.arange(1, count + 1), np.broadcast_to(types, count)]
     np.savetxt(path, np.column_stack(columns), fmt="%.17g", header="x y z vx vy vz m id type")
+
+
+def read_log(path):
+    """A CSV log, by column."""
+    with open(path, newline="") as file:
+        names, *rows = csv.reader(file)
+    return dict(zip(names, np.array(rows, float).T, strict=True))
+
+
+def read_png(png):
+    """Rows of red, green and blue, from a path or from bytes."""
+    data = png if isinstance(png, bytes) else png.read_bytes()
+    width, height = struct.unpack(">II", data[16:24])
+    decoder = "ffmpeg -loglevel error -f png_pipe -i - -f rawvideo -pix_fmt rgb24 -".split()
+    pixels = subprocess.check_output(decoder, input=data)
+    return np.frombuffer(pixels, np.uint8).reshape(height, width, 3).astype(int)

@@ -1,0 +1,16 @@
+/* What is measured of one galaxy. The results depend on the bodies alone: not on earlier measurements, nor on
+ * the number of ranks or threads. */
+#pragma once
+
+#include "analysis/centre.h"
+#include "core/scene.h"
+
+typedef struct {
+    Centre centre;
+    double bound_mass;
+} GalaxyMeasures;
+
+/* Collective. `radii` gets the Lagrangian radius of each of the fractions of its mass. All are NaN if no body
+ * has the label. `constant` is G. */
+GalaxyMeasures galaxy_measure(const Bodies *bodies, uint16_t label, double constant, NumberList fractions,
+                              double *radii);
