@@ -77,12 +77,27 @@ static bool take_sign(const char **at, const char *end)
     return negative;
 }
 
-/* Where a double holds both the digits and the power of ten exactly, one operation rounds their product
- * correctly (Clinger 1990). False for every other text, number or not. */
+enum { MOST_DIGITS = 19, LARGEST_POWER = 27 }; /* 10^19 and 5^27 fit in 64 bits */
+
+/* significand * 10^power, correctly rounded: the integers are exact, and a remainder sets the lowest bit. */
+static double times_power_of_ten(uint64_t significand, int power)
+{
+    uint64_t fives = 1;
+    for (uint64_t factor = 5, bits = (uint64_t)abs(power); bits; bits >>= 1, factor *= factor)
+        fives *= bits & 1 ? factor : 1;
+    if (power >= 0 || !significand)
+        return ldexp((double)((unsigned __int128)significand * fives), power);
+    /* This shift leaves a quotient of 62 or 63 bits. */
+    const int shift = 62 + __builtin_clzll(significand) - __builtin_clzll(fives);
+    const unsigned __int128 shifted = (unsigned __int128)significand << shift;
+    const uint64_t quotient = (uint64_t)(shifted / fives);
+    return ldexp((double)(int64_t)(quotient | ((unsigned __int128)quotient * fives != shifted)),
+                 power - shift);
+}
+
+/* Several times faster than strtod, for the numbers that tables mostly hold. False for all other text. */
 static bool short_number(Text text, char decimal_mark, double *number)
 {
-    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
-                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
     const char *at = text.start, *const end = at + text.length;
     const bool negative = take_sign(&at, end);
     uint64_t significand = 0, exponent = 0;
@@ -98,10 +113,9 @@ static bool short_number(Text text, char decimal_mark, double *number)
             return false;
         power += small ? -(int)exponent : (int)exponent;
     }
-    if (at != end || whole + decimals < 1 || whole + decimals > 19 || significand >> 53 || abs(power) > 22)
+    if (at != end || whole + decimals < 1 || whole + decimals > MOST_DIGITS || abs(power) > LARGEST_POWER)
         return false;
-    const double size =
-        power < 0 ? (double)significand / powers[-power] : (double)significand * powers[power];
+    const double size = times_power_of_ten(significand, power);
     *number = negative ? -size : size;
     return true;
 }

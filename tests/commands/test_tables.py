@@ -80,6 +80,7 @@ def test_numbers_are_rounded_as_python_rounds_them(orbis):
         "1E+022",
         "0",
     ]
+    cells += [f"{2**52 + n}.{digits}" for n in range(4) for digits in (499, 5, 501)]  # about halfway
     rows = [["1", *cells[n : n + 3]] for n in range(0, len(cells), 3)]
     (orbis.folder / "in").write_text(table(" ", "m x y z".split(), rows))
     assert as_read(orbis, "in")[0]["pos"].tobytes() == np.array([float(cell) for cell in cells]).tobytes()
