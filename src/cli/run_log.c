@@ -50,8 +50,6 @@ static bool log_timing(RunLog *log, const Timers *timers, double time, Error *er
 bool run_log_state(RunLog *log, const Integrator *integrator, double time, const Conserved *now, Error *error)
 {
     const System *system = &integrator->system;
-    uint64_t counts[2] = {integrator->effort.body_forces, system->bodies->count};
-    comm_sum_counts(counts, 2);
     log->energy_error = energy_error(&log->first, now);
     log->worst_energy_error = fmax(log->worst_energy_error, fabs(log->energy_error));
     const double *p = now->momentum, *l = now->angular_momentum, *c = now->centre_of_mass;
@@ -59,7 +57,7 @@ bool run_log_state(RunLog *log, const Integrator *integrator, double time, const
     const double row[] = {time, now->kinetic, now->potential, (double)now->energy, log->energy_error, now->virial_ratio,
                           p[0], p[1], p[2], l[0], l[1], l[2], c[0], c[1], c[2],
                           (double)integrator->effort.steps, integrator->effort.shortest_step,
-                          (double)counts[0] / (double)counts[1], gravity_interactions(system->gravity).imbalance};
+                          (double)integrator->effort.body_forces / (double)integrator->body_count, gravity_interactions(system->gravity).imbalance};
     // clang-format on
     return APPEND(&log->diagnostics, row, error) && log_timing(log, system->timers, time, error);
 }

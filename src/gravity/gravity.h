@@ -4,6 +4,7 @@
 
 #include "core/bodies.h"
 #include "core/error.h"
+#include "core/ledger.h"
 #include "core/settings.h"
 #include "core/timers.h"
 
@@ -52,6 +53,13 @@ void gravity_destroy(Gravity *gravity);
 /* Fills the acceleration and potential of the active bodies, the background's included.
  * Those of the others are undefined. */
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error);
+
+/* To be called afresh for each checkpoint. */
+void gravity_list_state(Gravity *gravity, Ledger *ledger);
+
+/* Takes the place of the latest request, for a new Gravity whose ledger and columns have been read back.
+ * With `same_ranks`, each rank has its bodies in their old order, with their results. */
+bool gravity_resume(Gravity *gravity, int level, bool same_ranks, Error *error);
 
 /* Not collective. */
 const GravityState *gravity_state(const Gravity *gravity);

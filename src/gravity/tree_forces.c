@@ -10,7 +10,15 @@
  * float from 1e-20 of the extent outwards, and for masses down to 1e-16 of the whole. */
 enum { EXTENT_EXPONENT = 34, MASS_EXPONENT = 30 };
 
-static double scale_to(double value, int exponent) { return value > 0 ? ldexp(1, exponent - 1 - ilogb(value)) : 1; }
+/* Below this fraction of its contributions' summed sizes, an acceleration gets a tighter limit, by up to that
+ * factor: many errors then count, where usually the largest few do. */
+#define CANCELLING 0.1
+#define MOST_TIGHTENING 0.01
+
+static double scale_to(double value, int exponent)
+{
+    return value > 0 ? ldexp(1, exponent - 1 - ilogb(value)) : 1;
+}
 
 void tree_forces_start(TreeForces *tree)
 {
@@ -59,15 +67,19 @@ bool tree_forces_rebuild(TreeForces *tree, Error *error)
     for (int k = 0; k < 3; k++)
         extent = fmax(extent, bounds.high[k] - bounds.low[k]);
     if (!(extent < 1e150))
-        return error_failure(error, "the bodies span %g length units, which is too far to compute with; "
-                                    "if they flew apart, shorten the time step", extent);
+        return error_failure(error,
+                             "the bodies span %g length units, which is too far to compute with; "
+                             "if they flew apart, shorten the time step",
+                             extent);
     for (int type = 0; type < TYPE_COUNT; type++)
         extent = fmax(extent, tree->settings->softening[type]);
     Method *method = &tree->method;
     method->length_scale = scale_to(extent, EXTENT_EXPONENT);
-    method->acceleration_unit = tree->settings->constant / method->mass_scale * method->length_scale * method->length_scale;
+    method->acceleration_unit =
+        tree->settings->constant / method->mass_scale * method->length_scale * method->length_scale;
 
-    if (!tree->is_part && !orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
+    if (!tree->is_part &&
+        !orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
         return false;
     timers_charge(tree->timers, PHASE_DOMAINS);
     kdheap_build(tree->heap, tree->kernels, method, tree->bodies, tree->settings->softening);
@@ -80,14 +92,13 @@ void tree_forces_prepare(TreeForces *tree, int level)
     tree->sinks = kdheap_select(tree->heap, tree->bodies, level);
     tree->sinks.force_scale = tree->force_scale;
     tree->sinks.cost = tree->cost;
-    kdheap_order_selection(tree->heap, tree->kernels, &tree->method, &tree->sinks);
-    timers_charge(tree->timers, PHASE_BUILD);
     kdheap_refit(tree->heap, tree->kernels, &tree->method, tree->bodies);
     timers_charge(tree->timers, PHASE_MOMENTS);
 }
 
 /* Each sink's acceleration sets its limit in the next walk. By Cauchy's inequality, potential^2 / (G M)
- * is no more than the summed sizes of its contributions, so it can stand for them. Returns the interactions. */
+ * is no more than the summed sizes of its contributions, so it can stand for them. Returns the interactions.
+ */
 static double remember_forces(const TreeForces *tree)
 {
     const Bodies *bodies = tree->bodies;
@@ -97,12 +108,13 @@ static double remember_forces(const TreeForces *tree)
 #pragma omp parallel for reduction(+ : interactions) if (tree->sinks.count > THREADS_WORTHWHILE)
     for (size_t s = 0; s < tree->sinks.count; s++) {
         const uint32_t i = tree->sinks.index[s];
-        const double x = bodies->acceleration[0][i], y = bodies->acceleration[1][i], z = bodies->acceleration[2][i];
+        const double x = bodies->acceleration[0][i], y = bodies->acceleration[1][i],
+                     z = bodies->acceleration[2][i];
         const double pull = bodies->potential[i] * per_mass * bodies->potential[i];
         double scale = sqrt(x * x + y * y + z * z);
-        if (scale < TUNE[11] * pull) { /* much cancels, so many errors count */
+        if (scale < CANCELLING * pull) {
             scale = fmax(scale, floor * pull);
-            scale *= fmax(scale / (TUNE[11] * pull), TUNE[12]);
+            scale *= fmax(scale / (CANCELLING * pull), MOST_TIGHTENING);
         }
         tree->force_scale[i] = coarse_from(scale);
         interactions += (uint64_t)(int64_t)tree->cost[i];
@@ -110,7 +122,7 @@ static double remember_forces(const TreeForces *tree)
     return (double)interactions;
 }
 
-double tree_forces_walk(TreeForces *tree)
+void tree_forces_walk(TreeForces *tree)
 {
     Walk walk = {.sources = &tree->heap->forest, .sinks = &tree->sinks, .method = &tree->method};
     if (comm_size() == 1) {
@@ -124,11 +136,22 @@ double tree_forces_walk(TreeForces *tree)
         timers_charge(tree->timers, PHASE_WALK);
         const Forest remote = exchange_finish(exchange, walk.method);
         timers_charge(tree->timers, PHASE_EXCHANGE);
-        tree->kernels->walk(&(Walk){.sources = &remote, .sinks = walk.sinks, .method = walk.method, .remote = true});
+        tree->kernels->walk(
+            &(Walk){.sources = &remote, .sinks = walk.sinks, .method = walk.method, .remote = true});
         package_free_joined(&remote);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
     }
-    const double interactions = remember_forces(tree);
+    tree->interactions = remember_forces(tree);
     timers_charge(tree->timers, PHASE_WALK);
-    return interactions;
+}
+
+void tree_forces_list_state(TreeForces *tree, Ledger *ledger)
+{
+    LEDGER_ADD(ledger, "tree.total_mass", tree->total_mass);
+    LEDGER_ADD(ledger, "tree.tolerance", tree->method.tolerance);
+    LEDGER_ADD(ledger, "tree.length_scale", tree->method.length_scale);
+    LEDGER_ADD(ledger, "tree.mass_scale", tree->method.mass_scale);
+    LEDGER_ADD(ledger, "tree.acceleration_unit", tree->method.acceleration_unit);
+    ledger_append(ledger, (LedgerEntry){"tree.cuts", tree->orb.cuts, (size_t)comm_size() * sizeof(OrbCut),
+                                        .by_rank = true});
 }

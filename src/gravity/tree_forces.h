@@ -1,6 +1,7 @@
 /* One evaluation by the tree solvers over all ranks, at a given tolerance. Every function is collective. */
 #pragma once
 
+#include "core/ledger.h"
 #include "core/timers.h"
 #include "mpi/orb.h"
 #include "tree/kdheap.h"
@@ -16,7 +17,8 @@ typedef struct {
     Orb orb;
     Sinks sinks;
     double total_mass;
-    bool is_part; /* of a larger system, whose domains it keeps */
+    double interactions; /* of this rank, in the latest walk */
+    bool is_part;        /* of a larger system, whose domains it keeps */
 
     /* Columns, as in Sinks. */
     Coarse *force_scale;
@@ -33,5 +35,7 @@ bool tree_forces_rebuild(TreeForces *tree, Error *error);
 /* Fits the nodes to the bodies' present positions, and selects the sinks. */
 void tree_forces_prepare(TreeForces *tree, int level);
 
-/* Fills the sinks' results, and returns this rank's interactions. */
-double tree_forces_walk(TreeForces *tree);
+/* Fills the sinks' results. */
+void tree_forces_walk(TreeForces *tree);
+
+void tree_forces_list_state(TreeForces *tree, Ledger *ledger);

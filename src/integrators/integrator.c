@@ -2,6 +2,7 @@
 
 #include "integrators/leapfrog.h"
 #include "integrators/shared_step.h"
+#include "mpi/comm.h"
 
 Integrator *integrator_create(const System *system)
 {
@@ -10,15 +11,22 @@ Integrator *integrator_create(const System *system)
                                  ? leapfrog_create(system)
                                  : shared_step_create_double(system);
     integrator->stride.tick = STRIDE_TICKS;
-    integrator->effort.body_forces = system->bodies->count;
+    integrator->effort.body_forces = integrator->body_count = comm_total(system->bodies->count);
     return integrator;
 }
 
-bool integrator_forces(Integrator *integrator, GravityRequest request, Error *error)
+void integrator_list_state(Integrator *integrator, Ledger *ledger)
+{
+    LEDGER_ADD(ledger, "integrator.stride", integrator->stride);
+    LEDGER_ADD(ledger, "integrator.effort", integrator->effort);
+    LEDGER_ADD(ledger, "integrator.active_level", integrator->active_level);
+    integrator->list_state(integrator, ledger);
+}
+
+bool integrator_forces(Integrator *integrator, GravityRequest request, uint64_t active, Error *error)
 {
     timers_charge(integrator->system.timers, PHASE_INTEGRATE);
-    if (!gravity_compute(integrator->system.gravity, request, error))
-        return false;
-    integrator->effort.body_forces += gravity_state(integrator->system.gravity)->active_count;
-    return true;
+    integrator->active_level = request.level;
+    integrator->effort.body_forces += active;
+    return gravity_compute(integrator->system.gravity, request, error);
 }

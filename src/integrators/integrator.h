@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     uint64_t steps;       /* that ended with all bodies synchronised */
-    uint64_t body_forces; /* on this rank */
+    uint64_t body_forces; /* over all ranks */
     double shortest_step; /* in the latest stride */
 } Effort;
 
@@ -34,14 +34,20 @@ struct Integrator {
     System system;
     Stride stride;
     Effort effort;
+    uint64_t body_count; /* over all ranks */
+    int active_level;    /* of the latest request for forces */
 
     /* Takes the next substep of the stride. */
     bool (*advance)(Integrator *integrator, Error *error);
+    void (*list_state)(Integrator *integrator, Ledger *ledger);
     void (*destroy)(Integrator *integrator);
 };
 
-/* The forces on all bodies must have been computed. */
+/* The forces on all bodies must be known before the first stride. */
 Integrator *integrator_create(const System *system);
+
+/* Between any two substeps. */
+void integrator_list_state(Integrator *integrator, Ledger *ledger);
 
 static inline void integrator_begin_stride(Integrator *integrator, double length)
 {
@@ -64,5 +70,5 @@ static inline bool integrator_is_embedded(IntegratorKind kind)
     return kind >= INTEGRATOR_CASH_KARP && kind <= INTEGRATOR_FEHLBERG;
 }
 
-/* For the integrators themselves: gravity_compute, counted and timed. */
-bool integrator_forces(Integrator *integrator, GravityRequest request, Error *error);
+/* For the integrators themselves: gravity_compute, timed, for `active` bodies over all ranks. */
+bool integrator_forces(Integrator *integrator, GravityRequest request, uint64_t active, Error *error);

@@ -21,8 +21,8 @@ enum { LEVELS = TICK_BITS + 1 };
  * levels. */
 enum { INNER_ONE_IN = 24, FEWEST_TO_SPLIT = 2048, INNER_LEVELS = 2 };
 
-/* The trees are rebuilt once one in this many bodies has had a force since the last time. */
-enum { REBUILD_ONE_IN = 4 };
+/* The trees are rebuilt, and the bodies redistributed, after this many forces a body. */
+#define REBUILD_AFTER 0.9
 
 typedef struct {
     Integrator base;
@@ -57,7 +57,7 @@ static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t popula
     const Bodies *bodies = system->bodies;
     const GravityState *state = gravity_state(system->gravity);
     const double unit = system->time->step, stride = leapfrog->base.stride.length / unit;
-    const double stride_before = leapfrog->previous_stride / unit;
+    const double per_stride_before = unit / leapfrog->previous_stride;
     double per_acceleration[TYPE_COUNT];
     for (int type = 0; type < TYPE_COUNT; type++)
         per_acceleration[type] =
@@ -66,16 +66,14 @@ static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t popula
 #pragma omp parallel for reduction(greatest : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
     for (size_t s = 0; s < state->active_count; s++) {
         const uint32_t i = state->active[s];
-        const double rate2 = step_rate2(system, &leapfrog->heavies, i), rate = sqrt(rate2) * unit;
-        const double wanted = rate > 0.25 ? 1 / rate : 4;
-        const double scale = per_acceleration[bodies->type[i]];
+        const double rate2 = step_rate2(system, &leapfrog->heavies, i),
+                     scale = per_acceleration[bodies->type[i]];
         const double acceleration[3] = {scale * bodies->acceleration[0][i],
                                         scale * bodies->acceleration[1][i],
                                         scale * bodies->acceleration[2][i]};
-        const double step = trend_next_step(&leapfrog->trend[i], wanted, acceleration,
-                                            step_of(stride_before, bodies->level[i]));
-        const uint64_t parts =
-            step > stride * 0x1p-59 ? (uint64_t)(int64_t)(stride / step) : STRIDE_TICKS - 1;
+        const double rate = trend_next_rate(&leapfrog->trend[i], sqrt(rate2) * unit, acceleration,
+                                            per_stride_before * (double)(INT64_C(1) << bodies->level[i]));
+        const uint64_t parts = (uint64_t)(int64_t)(stride * rate < 0x1p59 ? stride * rate : 0x1p59);
         const int needed = 63 - __builtin_clzll(2 * parts + 1), level = needed > lowest ? needed : lowest;
         bodies->level[i] = (uint8_t)level;
         population[level]++;
@@ -207,7 +205,7 @@ static bool inner_is_separable(const Inner *inner, const System *outer, double s
 static bool split(Leapfrog *leapfrog, int lowest, Inner *inner, Error *error)
 {
     const System *outer = &leapfrog->base.system;
-    const uint64_t total = population_from(leapfrog, 0);
+    const uint64_t total = leapfrog->base.body_count;
     for (int level = lowest; total >= FEWEST_TO_SPLIT && level + INNER_LEVELS <= deepest_level(leapfrog);
          level++) {
         const uint64_t members = population_from(leapfrog, level);
@@ -282,16 +280,26 @@ static bool advance(Integrator *integrator, Error *error)
     if (!moved)
         return false;
     const int level = level_at(integrator->stride.tick);
-    leapfrog->forces_since_rebuild += population_from(leapfrog, level);
-    const bool refit = leapfrog->forces_since_rebuild < population_from(leapfrog, 0) / REBUILD_ONE_IN;
+    const uint64_t active = population_from(leapfrog, level);
+    leapfrog->forces_since_rebuild += active;
+    const bool refit =
+        (double)leapfrog->forces_since_rebuild < REBUILD_AFTER * (double)integrator->body_count;
     if (!refit)
         leapfrog->forces_since_rebuild = 0;
-    if (!integrator_forces(integrator, (GravityRequest){level, refit}, error))
+    if (!integrator_forces(integrator, (GravityRequest){level, refit}, active, error))
         return false;
     kick(&integrator->system, integrator->stride.length, 0.5);
     integrator->effort.steps += level == 0;
     timers_charge(integrator->system.timers, PHASE_INTEGRATE);
     return true;
+}
+
+static void list_state(Integrator *integrator, Ledger *ledger)
+{
+    Leapfrog *leapfrog = (Leapfrog *)integrator;
+    LEDGER_ADD(ledger, "leapfrog.population", leapfrog->population);
+    LEDGER_ADD(ledger, "leapfrog.forces_since_rebuild", leapfrog->forces_since_rebuild);
+    LEDGER_ADD(ledger, "leapfrog.previous_stride", leapfrog->previous_stride);
 }
 
 static void destroy(Integrator *integrator)
@@ -305,8 +313,10 @@ static void destroy(Integrator *integrator)
 Integrator *leapfrog_create(const System *system)
 {
     Leapfrog *leapfrog = memory_zeroed(1, sizeof *leapfrog);
-    leapfrog->base = (Integrator){.system = *system, .advance = advance, .destroy = destroy};
+    leapfrog->base =
+        (Integrator){.system = *system, .advance = advance, .list_state = list_state, .destroy = destroy};
     leapfrog->heavies = heavies_find(system);
+    leapfrog->population[0] = comm_total(system->bodies->count);
     bodies_add_column(system->bodies, "trend", sizeof *leapfrog->trend, &leapfrog->trend);
     return &leapfrog->base;
 }

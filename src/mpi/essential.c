@@ -36,7 +36,8 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
     for (size_t rank = 0; rank < ranks; rank++) {
         if (rank == self)
             continue;
-        Demand demand = demand_from((DemandBox *)boxes.data + boxes.start[rank], boxes.start[rank + 1] - boxes.start[rank]);
+        Demand demand = demand_from((DemandBox *)boxes.data + boxes.start[rank],
+                                    boxes.start[rank + 1] - boxes.start[rank]);
         const Package package = package_pack(own, &demand, kernels, method);
         demand_free(&demand);
         if (package.bytes > top.bytes)
@@ -68,7 +69,8 @@ Forest exchange_finish(Exchange *exchange, const Method *method)
         free(exchange->outgoing[rank].data);
         void *sent = exchange->incoming[rank].data;
         if (rank != self)
-            packages[count++] = (Package){.data = sent ? sent : (double *)exchange->tops.data + exchange->tops.start[rank]};
+            packages[count++] =
+                (Package){.data = sent ? sent : (double *)exchange->tops.data + exchange->tops.start[rank]};
     }
     const Forest forest = package_join(packages, count, method);
     for (size_t rank = 0; rank < ranks; rank++)

@@ -72,8 +72,8 @@ bool migrate(Bodies *bodies, const int32_t *destination, Error *error)
     for (size_t rank = 0; rank < plan.ranks; rank++)
         count += plan.received[rank];
     if (count > RANK_BODY_LIMIT)
-        error_failure(error, "rank %d would hold %zu bodies, above the limit of %d; use more ranks", comm_rank(),
-                      count, RANK_BODY_LIMIT);
+        error_failure(error, "rank %d would hold %zu bodies, above the limit of %d; use more ranks",
+                      comm_rank(), count, RANK_BODY_LIMIT);
     const bool fits = comm_agree(error);
     if (fits) {
         bodies_resize(bodies, count > bodies->count ? count : bodies->count);

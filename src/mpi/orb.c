@@ -87,7 +87,10 @@ static Point *make_points(const Bodies *bodies, Balance balance, const float *co
         if (balance == BALANCE_INTERACTIONS)
             for (size_t j = run.first; j < run.end; j++)
                 weight += cost[j] * (double)(1ULL << bodies->level[j]);
-        points[p] = (Point){{bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]}, weight, bodies->id[i], 0};
+        points[p] = (Point){{bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]},
+                            weight,
+                            bodies->id[i],
+                            0};
     }
     for (size_t p = 0; p < count; p++)
         sums[0] += points[p].weight;
@@ -162,7 +165,8 @@ static void narrow_search(Domain *domain, OrbCut *cut, const double *bins, int s
     cut->tie_share = shift == 0 ? domain->wanted_below / bins[bin] : 0;
 }
 
-/* Radix selection: a histogram of the next few bits of the keys, summed over ranks, until every cut is found. */
+/* Radix selection: a histogram of the next few bits of the keys, summed over ranks, until every cut is found.
+ */
 static void find_cuts(const Level *level)
 {
     double(*bins)[BINS] = memory_allocate(level->domain_count, sizeof *bins);
@@ -229,9 +233,11 @@ static void go_down(Level *level)
     *level = (Level){level->orb, level->points, halves, kept, half_count};
 }
 
-static void cut_by_weight(Orb *orb, const Bodies *bodies, Balance balance, const float *cost, const Box *bounds)
+static void cut_by_weight(Orb *orb, const Bodies *bodies, Balance balance, const float *cost,
+                          const Box *bounds)
 {
-    Level level = {.orb = orb, .point_count = bodies->count < POINTS ? bodies->count : POINTS, .domain_count = 1};
+    Level level = {
+        .orb = orb, .point_count = bodies->count < POINTS ? bodies->count : POINTS, .domain_count = 1};
     level.points = make_points(bodies, balance, cost, level.point_count);
     level.domains = memory_allocate(1, sizeof(Domain));
     *level.domains = (Domain){.end = comm_size(), .centre = {bounds->low[0], bounds->low[1], bounds->low[2]}};
@@ -252,7 +258,8 @@ static void cut_by_volume(Orb *orb, int first, int end, Box box)
         if (box.high[k] - box.low[k] > box.high[axis] - box.low[axis])
             axis = k;
     const int middle = middle_rank(first, end);
-    const double position = box.low[axis] + (box.high[axis] - box.low[axis]) * (middle - first) / (end - first);
+    const double position =
+        box.low[axis] + (box.high[axis] - box.low[axis]) * (middle - first) / (end - first);
     orb->cuts[middle] = (OrbCut){.axis = axis, .position = position};
     Box lower = box;
     lower.high[axis] = box.low[axis] = position;
@@ -260,7 +267,8 @@ static void cut_by_volume(Orb *orb, int first, int end, Box box)
     cut_by_volume(orb, middle, end, box);
 }
 
-bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds, Error *error)
+bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds,
+                 Error *error)
 {
     const int ranks = comm_size();
     if (ranks == 1)

@@ -25,4 +25,5 @@ void orb_free(Orb *orb);
 
 /* Collective: moves the cuts, and the bodies to their domains. `bounds` holds all bodies of all ranks.
  * By interactions, a body weighs its cost times how often it is active. */
-bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds, Error *error);
+bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds,
+                 Error *error);

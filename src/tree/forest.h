@@ -18,7 +18,7 @@ enum { NODE_LEAF = 0, NODE_PRUNED = 1 };
 typedef struct {
     double centre[3]; /* of mass */
     double radius;    /* encloses every body */
-    float spread;     /* the mass-weighted mean of r^order, to the power 1 / order */
+    float spread;     /* the mass-weighted mean of r^k, to the power 1 / k, for k = source_order() */
     float mass, softening;
     int32_t child; /* the second child follows the first */
     uint32_t first, count;
@@ -33,11 +33,10 @@ typedef struct {
     const double *position[3], *mass;
 } Forest;
 
-/* Floats in a row of moments: those of degree 2 to order - 1, in whole quads. */
+/* Floats in a row of moments: those of degree 2 to order - 2, in whole quads. */
 static inline size_t moment_stride(int order)
 {
-    extern float TUNE[32]; if (TUNE[20]) order = TUNE[20];
-    return order < 3 ? 0 : (size_t)(order * (order + 1) * (order + 2) / 6 - 1) / 4 * 4;
+    return order < 4 ? 0 : (size_t)((order - 1) * order * (order + 1) / 6 - 1) / 4 * 4;
 }
 
 /* Where a run of more than LEAF_SIZE bodies divides, so that its leaves form a left-complete heap

@@ -6,7 +6,13 @@
 
 enum { GROUP_LIMIT = 2 * TYPE_COUNT };
 
-/* A counting sort into heap->index. A group is known by the first type that has its softening. */
+/* A group is known by the first type that has its softening. */
+static inline int group_of(const Bodies *bodies, const int first_alike[TYPE_COUNT], size_t i)
+{
+    return first_alike[bodies->type[i]] + (bodies->mass[i] > 0 ? 0 : TYPE_COUNT);
+}
+
+/* A counting sort into heap->index. */
 static void sort_into_groups(KdHeap *heap, const Bodies *bodies, const double softening[TYPE_COUNT])
 {
     int first_alike[TYPE_COUNT];
@@ -15,18 +21,14 @@ static void sort_into_groups(KdHeap *heap, const Bodies *bodies, const double so
             if (softening[other] == softening[type])
                 first_alike[type] = other;
     heap->index = memory_reserve(heap->index, &heap->index_capacity, bodies->count, sizeof *heap->index);
-    uint8_t *group_of = (uint8_t *)bodies->potential;
     size_t(*next)[GROUP_LIMIT] = memory_zeroed((size_t)omp_get_max_threads(), sizeof *next);
     heap->group_count = 0;
 #pragma omp parallel if (bodies->count > THREADS_WORTHWHILE)
     {
         const Span span = threads_span(bodies->count);
         size_t own[GROUP_LIMIT] = {0};
-        for (size_t i = span.first; i < span.end; i++) {
-            const int group = first_alike[bodies->type[i]] + (bodies->mass[i] > 0 ? 0 : TYPE_COUNT);
-            group_of[i] = (uint8_t)group;
-            own[group]++;
-        }
+        for (size_t i = span.first; i < span.end; i++)
+            own[group_of(bodies, first_alike, i)]++;
         memcpy(next[omp_get_thread_num()], own, sizeof own);
 #pragma omp barrier
 #pragma omp single
@@ -42,7 +44,7 @@ static void sort_into_groups(KdHeap *heap, const Bodies *bodies, const double so
         }
         memcpy(own, next[omp_get_thread_num()], sizeof own);
         for (size_t i = span.first; i < span.end; i++)
-            heap->index[own[group_of[i]]++] = (uint32_t)i;
+            heap->index[own[group_of(bodies, first_alike, i)]++] = (uint32_t)i;
     }
     free(next);
 }
@@ -84,6 +86,12 @@ void kdheap_build(KdHeap *heap, const Kernels *kernels, const Method *method, Bo
     allocate_nodes(heap, method->order);
 }
 
+void kdheap_adopt(KdHeap *heap, const Bodies *bodies, const double softening[TYPE_COUNT], int order)
+{
+    sort_into_groups(heap, bodies, softening);
+    allocate_nodes(heap, order);
+}
+
 void kdheap_refit(KdHeap *heap, const Kernels *kernels, const Method *method, const Bodies *bodies)
 {
     Forest *forest = &heap->forest;
@@ -105,17 +113,10 @@ Sinks kdheap_select(KdHeap *heap, Bodies *bodies, int level)
             end += bodies->level[i] >= level;
         }
         if (end > sinks.count)
-            sinks.runs[sinks.run_count++] = (SinkRun){{sinks.count, end}, heap->groups[g].softening};
+            sinks.runs[sinks.run_count++] = (SinkRun){{sinks.count, end}, span, heap->groups[g].softening};
         sinks.count = end;
     }
     return sinks;
-}
-
-void kdheap_order_selection(KdHeap *heap, const Kernels *kernels, const Method *method, const Sinks *sinks)
-{
-    if (sinks->count < sinks->bodies->count)
-        for (size_t r = 0; r < sinks->run_count; r++)
-            kernels->kd_order(sinks->bodies, method->length_scale, heap->index, sinks->runs[r].span);
 }
 
 void kdheap_free(KdHeap *heap)

@@ -27,13 +27,13 @@ void kdheap_group(KdHeap *heap, Bodies *bodies, const double softening[TYPE_COUN
 void kdheap_build(KdHeap *heap, const Kernels *kernels, const Method *method, Bodies *bodies,
                   const double softening[TYPE_COUNT]);
 
+/* The same for bodies that an earlier heap has put in order. They and their results stay as they are. */
+void kdheap_adopt(KdHeap *heap, const Bodies *bodies, const double softening[TYPE_COUNT], int order);
+
 /* Recomputes centres, radii and moments after bodies moved, keeping the leaves as they are. */
 void kdheap_refit(KdHeap *heap, const Kernels *kernels, const Method *method, const Bodies *bodies);
 
 /* The bodies of this level and above, in the order of the heap. */
 Sinks kdheap_select(KdHeap *heap, Bodies *bodies, int level);
-
-/* Gives a selection that leaves bodies out a kd order of its own. */
-void kdheap_order_selection(KdHeap *heap, const Kernels *kernels, const Method *method, const Sinks *sinks);
 
 void kdheap_free(KdHeap *heap);

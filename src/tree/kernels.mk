@@ -1,5 +1,5 @@
 # vector/ is compiled once for each instruction set, and vector/order/ once more for each order of expansion.
-ORDERS = 1 3 4 5 6
+ORDERS = 1 4 5 6 7
 ifneq ($(filter x86_64-%,$(shell $(firstword $(MPICC)) -dumpmachine 2>/dev/null || $(CC) -dumpmachine)),)
 ISAS = portable avx2 avx512
 KERNEL_OBJECTS = $(call objects,src/tree/isa/choose_x86_64.c)
@@ -10,7 +10,7 @@ endif
 
 ISA_FLAGS_avx2 = -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
 ISA_FLAGS_avx512 = $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
-isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trapping-math $(XF)
+isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trapping-math -fno-tree-slp-vectorize
 
 GENERATOR = src/tree/generate_operators.py
 GENERATED = $(BUILD)/generated/spline.h $(ORDERS:%=$(BUILD)/generated/order%/operators.h)

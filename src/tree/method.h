@@ -7,7 +7,10 @@
 
 #include "core/settings.h"
 
-enum { ORDER_MONOPOLE = 1, ORDER_HIGHEST = 6 };
+enum { ORDER_MONOPOLE = 1, ORDER_HIGHEST = 7 };
+
+/* A local expansion of order p takes multipoles of degree up to p - 2, whose error falls as this power. */
+static inline int source_order(int order) { return order > 3 ? order - 1 : 2; }
 
 /* The spline is Newtonian from this many softening lengths outwards. */
 #define SPLINE_REACH 2.8
@@ -49,4 +52,3 @@ static inline float error_limit(const Method *method, Coarse force_scale)
     const double limit = coarse_value(force_scale) * (method->tolerance / method->acceleration_unit);
     return limit < 1e37 ? (float)limit : 1e37F; /* zero times infinity is no limit either */
 }
-extern float TUNE[32];

@@ -21,7 +21,8 @@ typedef struct {
 
 static size_t package_bytes(Header header, size_t stride)
 {
-    return sizeof header + header.nodes * (sizeof(Node) + stride * sizeof(float)) + 4 * header.bodies * sizeof(double);
+    return sizeof header + header.nodes * (sizeof(Node) + stride * sizeof(float)) +
+           4 * header.bodies * sizeof(double);
 }
 
 static Contents contents_of(void *data, size_t stride)
@@ -58,7 +59,8 @@ static Choice *choose_nodes(const Forest *forest, const Demand *demand, const Ke
             chosen = memory_reserve(chosen, &capacity, count + 2, sizeof *chosen);
             chosen[c].child = (int32_t)count + 1;
             for (int side = 0; side < 2; side++)
-                chosen[count++] = (Choice){.node = (uint32_t)(node->child + side), .level = chosen[c].level + 1};
+                chosen[count++] =
+                    (Choice){.node = (uint32_t)(node->child + side), .level = chosen[c].level + 1};
         }
     }
     header->nodes = count;
@@ -73,7 +75,8 @@ Package package_pack(const Forest *forest, const Demand *demand, const Kernels *
     Package package = {.bytes = package_bytes(header, stride)};
     package.data = memcpy(memory_allocate(package.bytes, 1), &header, sizeof header);
     const Contents out = contents_of(package.data, stride);
-    const double *const columns[4] = {forest->position[0], forest->position[1], forest->position[2], forest->mass};
+    const double *const columns[4] = {forest->position[0], forest->position[1], forest->position[2],
+                                      forest->mass};
     for (size_t c = 0, first = 0; c < header.nodes; c++) {
         const Node *node = &forest->nodes[chosen[c].node];
         out.nodes[c] = *node;
@@ -82,7 +85,8 @@ Package package_pack(const Forest *forest, const Demand *demand, const Kernels *
         if (chosen[c].child != NODE_LEAF)
             continue;
         for (size_t k = 0; k < 4; k++)
-            memcpy(out.columns + k * header.bodies + first, columns[k] + node->first, node->count * sizeof(double));
+            memcpy(out.columns + k * header.bodies + first, columns[k] + node->first,
+                   node->count * sizeof(double));
         out.nodes[c].first = (uint32_t)first;
         first += node->count;
     }
@@ -96,7 +100,8 @@ Forest package_join(const Package *packages, size_t count, const Method *method)
     Header total = {.nodes = 1};
     for (size_t p = 0; p < count; p++) {
         const Header *header = packages[p].data;
-        total = (Header){total.nodes + header->nodes, total.roots + header->roots, total.bodies + header->bodies};
+        total =
+            (Header){total.nodes + header->nodes, total.roots + header->roots, total.bodies + header->bodies};
     }
     double *columns = memory_allocate(4 * total.bodies, sizeof *columns);
     Forest forest = {.nodes = memory_allocate(total.nodes, sizeof(Node)),
@@ -117,7 +122,8 @@ Forest package_join(const Package *packages, size_t count, const Method *method)
             if (node->child > NODE_PRUNED)
                 node->child += (int32_t)forest.node_count - 1;
         }
-        memcpy(forest.moments + forest.node_count * stride, in.moments, in.header->nodes * stride * sizeof(float));
+        memcpy(forest.moments + forest.node_count * stride, in.moments,
+               in.header->nodes * stride * sizeof(float));
         for (size_t k = 0; k < 4; k++)
             memcpy(columns + k * total.bodies + first_body, in.columns + k * in.header->bodies,
                    in.header->bodies * sizeof(double));

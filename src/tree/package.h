@@ -11,7 +11,8 @@ typedef struct {
 
 /* The top few levels, and below them whatever the demand needs; it may have no boxes.
  * The package is the larger the more it holds. The caller frees its data. */
-Package package_pack(const Forest *forest, const Demand *demand, const Kernels *kernels, const Method *method);
+Package package_pack(const Forest *forest, const Demand *demand, const Kernels *kernels,
+                     const Method *method);
 
 /* The trees of several packages side by side. */
 Forest package_join(const Package *packages, size_t count, const Method *method);

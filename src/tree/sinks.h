@@ -1,5 +1,4 @@
-/* The bodies that want forces. The walk needs no tree of them, only their order:
- * heap_middle() divides any run into two compact halves. */
+/* The bodies that want forces. They need no tree of their own: they divide where the heap divides. */
 #pragma once
 
 #include "core/bodies.h"
@@ -7,15 +6,19 @@
 #include "tree/method.h"
 
 typedef struct {
-    Span span;
+    Span span; /* of the index, which ascends */
+    Span node; /* the bodies of a node that holds them */
     double softening;
 } SinkRun;
+
+/* Two halves, neither empty, of a run of more than LEAF_SIZE sinks. */
+void sinks_halve(const uint32_t *index, SinkRun run, SinkRun halves[2]);
 
 typedef struct {
     Bodies *bodies; /* gives the positions and takes the results */
     const uint32_t *index;
     size_t count;
-    SinkRun runs[2 * TYPE_COUNT]; /* of `index`, each in kd order */
+    SinkRun runs[2 * TYPE_COUNT];
     size_t run_count;
 
     /* By body. */

@@ -61,5 +61,5 @@ bool FOR_REAL(adams_step)(Stepper *stepper, real step, Error *error)
             stepper_move(stepper, i, k, step * (slopes->velocity[k] + velocity),
                          step * (slopes->acceleration[k] + acceleration));
         }
-    return integrator_forces(&stepper->base, (GravityRequest){0}, error);
+    return stepper_forces(stepper, false, error);
 }

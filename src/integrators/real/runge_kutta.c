@@ -61,7 +61,7 @@ static bool evaluate_stage(Stepper *stepper, int s, real step, Sweep *sweep, Err
             stepper_place(bodies, i, k, compensated_add(start->position[k], shift).value,
                           start->velocity[k].value);
         }
-    if (!integrator_forces(&stepper->base, (GravityRequest){.refit = true}, error))
+    if (!stepper_forces(stepper, true, error))
         return false;
     Extreme change = sweep->change;
     double kick = sweep->kick;
@@ -151,6 +151,5 @@ bool FOR_REAL(runge_kutta_finish)(Stepper *stepper, real step, Error *error)
             stepper_move(stepper, i, k, change.shift, change.boost);
         }
     const bool has_trees = stepper->force_error > 0;
-    return (stepper->tableau.ends_at_last_stage && !has_trees) ||
-           integrator_forces(&stepper->base, (GravityRequest){0}, error);
+    return (stepper->tableau.ends_at_last_stage && !has_trees) || stepper_forces(stepper, false, error);
 }

@@ -107,6 +107,14 @@ static bool advance(Integrator *integrator, Error *error)
     return true;
 }
 
+static void list_state(Integrator *integrator, Ledger *ledger)
+{
+    Stepper *stepper = (Stepper *)integrator;
+    LEDGER_ADD(ledger, "stepper.proposal", stepper->proposal);
+    LEDGER_ADD(ledger, "stepper.slope_count", stepper->slope_count);
+    LEDGER_ADD(ledger, "stepper.past_steps", stepper->past_steps);
+}
+
 static void destroy(Integrator *integrator)
 {
     Stepper *stepper = (Stepper *)integrator;
@@ -132,7 +140,8 @@ Integrator *FOR_REAL(shared_step_create)(const System *system)
 {
     Bodies *bodies = system->bodies;
     Stepper *stepper = memory_zeroed(1, sizeof *stepper);
-    stepper->base = (Integrator){.system = *system, .advance = advance, .destroy = destroy};
+    stepper->base =
+        (Integrator){.system = *system, .advance = advance, .list_state = list_state, .destroy = destroy};
     stepper->tableau = FOR_REAL(tableau_of)(system->time->integrator);
     stepper->adams_order = adams_order_of(system->time->integrator);
     stepper->heavies = heavies_find(system);

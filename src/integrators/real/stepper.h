@@ -51,6 +51,12 @@ static inline void stepper_move(const Stepper *stepper, size_t i, int k, real sh
     stepper_place(stepper->base.system.bodies, i, k, start->position[k].value, start->velocity[k].value);
 }
 
+static inline bool stepper_forces(Stepper *stepper, bool refit, Error *error)
+{
+    return integrator_forces(&stepper->base, (GravityRequest){.refit = refit}, stepper->base.body_count,
+                             error);
+}
+
 /* The first stage of a step is the bodies' present acceleration. */
 void FOR_REAL(runge_kutta_begin)(const Stepper *stepper);
 

@@ -1,53 +1,67 @@
 /* When a source may be taken as an expansion: by its estimated error, not by an angle
- * (after Dehnen 2014, Comput. Astrophys. Cosmol. 1, 1, section 4). An expansion of order p errs by about
- * mass (size / d)^p / d^2, and that must stay below the sink's limit. Method.theta only ensures convergence. */
+ * (after Dehnen 2014, Comput. Astrophys. Cosmol. 1, 1, section 4). A series cut at degree p errs by about
+ * mass (size / d)^p / d^2, and that must stay below the sink's limit. Method.theta only ensures convergence.
+ */
 #pragma once
 
 #include "tree/vector/batch.h"
 #include "tree/vector/radial.h"
 
+/* These give the least time at a given 99th percentile, on Plummer and Hernquist spheres. The optimum is
+ * broad. */
+#define CROWD_RATIO 0.6F
+#define LARGEST_CROWD 30.0F
+#define SPREAD_WEIGHT 0.85F
+#define SOURCE_WEIGHT 3.0F
+#define M2P_ALLOWANCE 3.0F
+#define P2L_ALLOWANCE 0.25F
+
 typedef struct {
-    Kernel kernel;
     int order;
     float theta;
-    float softens; /* 0 for Barnes-Hut, whose test is purely geometric */
+    float added, least; /* softened_distance2() is max(r2 + added softening^2, least softening^2) */
 } Acceptance;
 
+/* Barnes-Hut's test is purely geometric. */
 static inline Acceptance acceptance_for(const Method *method)
 {
-    return (Acceptance){method->kernel, method->order, method->theta, method->barnes_hut ? 0 : 1};
+    const bool plummer = method->kernel == KERNEL_PLUMMER, soft = !method->barnes_hut;
+    return (Acceptance){method->order, method->theta, soft && plummer, soft && !plummer ? SPLINE_CORE2 : 0};
 }
 
 ALWAYS_INLINE vfloat inverse_distance(Acceptance rule, vfloat r2, vfloat softening)
 {
-    return rough_inverse_root(softened_distance2(rule.kernel, r2, softening * rule.softens));
+    const vfloat square = softening * softening;
+    return rough_inverse_root(maximum(r2 + rule.added * square, rule.least * square));
 }
 
-/* M2L: the node enters the sink's local expansion. r2 is between their centres. */
-ALWAYS_INLINE vmask accept_m2l(Acceptance rule, const Nodes *source, vfloat r2, const Sink *sink)
+/* M2L: the node enters the sink's local expansion. */
+ALWAYS_INLINE vmask accept_m2l(Acceptance rule, const Nodes *source, const Sink *sink)
 {
-    const vfloat u = inverse_distance(rule, r2, source->softening);
+    const vfloat u = inverse_distance(rule, norm2(source->x, source->y, source->z), source->softening);
     /* Sources smaller than the sink err in the same direction, so each answers for its neighbours too. */
-    const vfloat ratio = TUNE[0] * sink->spread * rough_inverse(source->spread);
-    const vfloat crowd = minimum(maximum(TUNE[26]==1?ratio:TUNE[26]==3?ratio*ratio*ratio:ratio * ratio, splat(1)), splat(TUNE[1]));
-    const vfloat un = u * rough_inverse(maximum(1 - TUNE[22] * sink->radius * u, splat(0.05)));
-    const vfloat error = source->mass * (u * u * power((TUNE[2] * source->spread + sink->spread) * u, rule.order) * crowd + TUNE[21] * un * un * power(source->spread * un, TUNE[20] ? TUNE[20] : rule.order));
-    return less((source->radius + sink->radius) * u, splat(rule.theta)) & less(error, splat(sink->limit));
+    const vfloat ratio = CROWD_RATIO * sink->radius * rough_inverse(source->spread);
+    const vfloat crowd = minimum(maximum(ratio * ratio, splat(1)), splat(LARGEST_CROWD));
+    const vfloat own = source->spread * u, both = SPREAD_WEIGHT * own + sink->radius * u;
+    const vfloat error =
+        source->mass * u * u *
+        (power(both, rule.order) * crowd + SOURCE_WEIGHT * power(own, source_order(rule.order)));
+    return less((source->radius + sink->radius) * u, splat(rule.theta)) & less(error, splat(sink->far_limit));
 }
 
 /* M2P: each of the sink's bodies takes the node's multipoles. r2 is to the nearest of them. */
 ALWAYS_INLINE vmask accept_m2p(Acceptance rule, const Nodes *source, vfloat r2, vfloat limit)
 {
     const vfloat u = inverse_distance(rule, r2, source->softening), angle = source->radius * u;
-    /* Near the source's edge the series converges slowly. */
-    const vfloat error = source->mass * u * u * power(source->spread * u, TUNE[20] ? TUNE[20] : rule.order), clear = 1 - TUNE[4] * angle;
-    return less(angle, splat(rule.theta)) & less_equal(error, TUNE[3] * limit * clear * clear);
+    const vfloat error = source->mass * u * u * power(source->spread * u, source_order(rule.order));
+    const vfloat clear = 1 - 0.5F * angle; /* near the source's edge the series converges slowly */
+    return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear);
 }
 
 /* P2L: each of these bodies enters the sink's local expansion. */
 ALWAYS_INLINE vmask accept_p2l(Acceptance rule, const Points *source, const Sink *sink)
 {
-    const vfloat u = inverse_distance(rule, norm2(source->x, source->y, source->z), source->softening);
+    const vfloat u = inverse_distance(rule, norm2(source->x, source->y, source->z), splat(source->softening));
     const vfloat angle = sink->radius * u, error = source->mass * u * u * power(angle, rule.order);
-    return less(angle, splat(rule.theta)) & less(error, splat(sink->limit * TUNE[5]));
+    return less(angle, splat(rule.theta)) & less(error, splat(sink->far_limit * P2L_ALLOWANCE));
 }

@@ -11,9 +11,10 @@ enum { LEAF_VECTORS = LEAF_SIZE / LANES };
 /* A run of bodies that take sources together. */
 typedef struct {
     double centre[4]; /* the last is 0, so that subtracting it leaves a node's radius */
-    float radius, spread, softening;
-    float limit; /* the least error_limit() of its bodies */
-    float blur;  /* float offsets misplace its bodies too much for anything closer than this */
+    float radius, softening;
+    float limit;     /* the least error_limit() of its bodies */
+    float far_limit; /* what it allows to a source of its local expansion */
+    float blur;      /* float offsets misplace its bodies too much for anything closer than this */
     int widest_axis;
     Span span;
 } Sink;
@@ -26,9 +27,21 @@ typedef struct {
 
 ALWAYS_INLINE Nodes load_nodes(const Node *nodes, const uint32_t *id, const Sink *sink)
 {
-    vfloat place[4], rest[4];
-    gather_offsets(nodes->centre, sizeof(Node) / sizeof(double), id, sink->centre, place);
-    gather_columns(&nodes->spread, sizeof(Node) / sizeof(float), id, rest);
+    vfloat place_quads[4], rest_quads[4], place[4], rest[4];
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++) {
+        const double *doubles[LANES / 4];
+        const float *floats[LANES / 4];
+#pragma GCC unroll 4
+        for (int q = 0; q < LANES / 4; q++) {
+            doubles[q] = nodes[id[4 * q + k]].centre;
+            floats[q] = &nodes[id[4 * q + k]].spread;
+        }
+        place_quads[k] = load_offset_quads(doubles, sink->centre);
+        rest_quads[k] = load_quads(floats);
+    }
+    transpose_quads(place_quads, place);
+    transpose_quads(rest_quads, rest);
     return (Nodes){.x = place[0],
                    .y = place[1],
                    .z = place[2],
@@ -40,8 +53,8 @@ ALWAYS_INLINE Nodes load_nodes(const Node *nodes, const uint32_t *id, const Sink
 }
 
 typedef struct {
-    vfloat x, y, z, mass, softening, softening2;
-    vfloat special2; /* the square of special_distance() */
+    vfloat x, y, z, mass;
+    float softening, softening2; /* of the pair */
 } Points;
 
 /* Beyond any body in the solver's units, yet its square is a float. */
@@ -64,35 +77,27 @@ ALWAYS_INLINE void load_points(const Forest *forest, const Method *method, size_
     }
 }
 
-/* Within this distance of a sink's body, softened in Plummer's case, a pair needs more than the plain law:
- * it is reached by the spline, blurred, or at one position. */
-ALWAYS_INLINE vfloat special_distance(Kernel kernel, vfloat softening, const Sink *sink)
-{
-    return maximum(softening * (kernel == KERNEL_SPLINE ? (float)SPLINE_REACH : 1), splat(sink->blur));
-}
-
 /* Fills as many vectors as the leaf's bodies need, and returns that number. */
 ALWAYS_INLINE size_t load_leaf(const Forest *forest, const Method *method, const Node *leaf, const Sink *sink,
                                Points *restrict out)
 {
-    const vfloat softening = splat(larger(leaf->softening, sink->softening));
-    const vfloat special = special_distance(method->kernel, softening, sink);
+    const float softening = larger(leaf->softening, sink->softening);
     const size_t first = leaf->first, count = leaf->count;
     for (size_t i = 0; i < count; i += LANES) {
         load_points(forest, method, first + i, count - i, sink->centre, FAR_AWAY, &out[i / LANES]);
         out[i / LANES].softening = softening;
         out[i / LANES].softening2 = softening * softening;
-        out[i / LANES].special2 = special * special;
     }
     return (count + LANES - 1) / LANES;
 }
 
-/* The sums of one sink body, still spread over lanes: the acceleration, and then as in ExactSum. */
-enum { POTENTIAL = 3, COINCIDENT = 4, FIELD_SIZE = 5 };
+/* The field at a body is its acceleration and then its potential, which is positive. */
+enum { POTENTIAL = 3, FIELD_SIZE = 4 };
 
 /* A sink of at most a leaf of bodies, which take their remaining sources one by one. */
 typedef struct {
     size_t count;
     float x[LEAF_SIZE], y[LEAF_SIZE], z[LEAF_SIZE];
-    vfloat field[LEAF_SIZE][FIELD_SIZE];
+    float coincident[LEAF_SIZE];         /* as in ExactSum */
+    vfloat field[LEAF_SIZE][FIELD_SIZE]; /* still spread over lanes */
 } SinkLeaf;

@@ -11,10 +11,10 @@ const Kernels FOR_ISA(kernels) = {
     .exact_sum = FOR_ISA(exact_sum),
 };
 
-extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_3), FOR_ISA(expansions_4),
+extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_7), FOR_ISA(expansions_4),
     FOR_ISA(expansions_5), FOR_ISA(expansions_6);
 
 const Expansions *const FOR_ISA(expansions)[ORDER_HIGHEST + 1] = {
-    [1] = &FOR_ISA(expansions_1), [3] = &FOR_ISA(expansions_3), [4] = &FOR_ISA(expansions_4),
+    [1] = &FOR_ISA(expansions_1), [7] = &FOR_ISA(expansions_7), [4] = &FOR_ISA(expansions_4),
     [5] = &FOR_ISA(expansions_5), [6] = &FOR_ISA(expansions_6),
 };

@@ -7,7 +7,8 @@
 /* Sources are taken in blocks that stay in the first cache while a few targets pass over them. */
 enum { SOURCE_BLOCK = 768, TARGET_BLOCK = 32 };
 
-/* Pairs at one position or within the spline's reach, and the last few, are left over from the vector loop. */
+/* Pairs at one position or within the spline's reach, and the last few, are left over from the vector loop.
+ */
 static void add_block(const Bodies *bodies, Span block, double softening, Kernel kernel, const Target *target,
                       ExactSum *sum)
 {
@@ -20,7 +21,8 @@ static void add_block(const Bodies *bodies, Span block, double softening, Kernel
     uint16_t left_over[SOURCE_BLOCK];
     size_t left_count = 0, j = block.first;
     for (; j + DOUBLE_LANES <= block.end; j += DOUBLE_LANES) {
-        const vdouble x = load_doubles(xs + j) - at_x, y = load_doubles(ys + j) - at_y, z = load_doubles(zs + j) - at_z;
+        const vdouble x = load_doubles(xs + j) - at_x, y = load_doubles(ys + j) - at_y,
+                      z = load_doubles(zs + j) - at_z;
         vdouble r2 = x * x + (y * y + (z * z + core2)), mass = load_doubles(masses + j);
         const int close = bits_at_most(r2, close2);
         if (__builtin_expect(close, 0)) {
@@ -28,7 +30,8 @@ static void add_block(const Bodies *bodies, Span block, double softening, Kernel
             mass = (vdouble)((__typeof__(ordinary))mass & ordinary);
             r2 += (vdouble)((__typeof__(ordinary))(1 - (vdouble){0}) & ~ordinary);
             for (int lanes = close; lanes; lanes &= lanes - 1)
-                left_over[left_count++] = (uint16_t)(j - block.first + (size_t)__builtin_ctz((unsigned)lanes));
+                left_over[left_count++] =
+                    (uint16_t)(j - block.first + (size_t)__builtin_ctz((unsigned)lanes));
         }
         const vdouble u = exact_inverse_root(r2), mu = mass * u, size = mu * u, f = size * u;
         ax += f * x;
@@ -50,8 +53,8 @@ static void add_block(const Bodies *bodies, Span block, double softening, Kernel
         exact_add_pair(bodies, block.first + left_over[l], softening, kernel, target, sum);
 }
 
-void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel, const Target *targets,
-                        ExactSum *sums, size_t count)
+void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel,
+                        const Target *targets, ExactSum *sums, size_t count)
 {
 #pragma omp parallel for schedule(dynamic) if (count * (run.end - run.first) > 16 * THREADS_WORTHWHILE)
     for (size_t first = 0; first < count; first += TARGET_BLOCK)

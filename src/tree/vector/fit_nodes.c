@@ -15,6 +15,7 @@ typedef struct {
     const Expansions *expansions;
     size_t before_root;
     float softening;
+    int spread_power;
 } Fit;
 
 static size_t load_bodies(const Fit *fit, const Node *node, const double origin[3], Points *out)
@@ -24,12 +25,13 @@ static size_t load_bodies(const Fit *fit, const Node *node, const double origin[
     return (node->count + LANES - 1) / LANES;
 }
 
-/* `weighted` is the sum of mass (r / radius)^order. */
+/* `weighted` is the sum of mass (r / radius)^spread_power. */
 static void set_size(const Fit *fit, Node *node, float radius, float weighted)
 {
     const float mean = weighted / larger(node->mass, FLT_MIN);
     node->radius = radius;
-    node->spread = radius * (0 ? sqrtf(sqrtf(mean)) : powf(mean, 1 / (float)(TUNE[20] ? (int)TUNE[20] : fit->method->order)));
+    node->spread =
+        radius * (fit->spread_power == 4 ? sqrtf(sqrtf(mean)) : powf(mean, 1 / (float)fit->spread_power));
 }
 
 static void measure_bodies(const Fit *fit, Node *node, const Points *points, size_t count)
@@ -41,7 +43,7 @@ static void measure_bodies(const Fit *fit, Node *node, const Points *points, siz
     }
     const float radius = greatest_lane(farthest), per_radius = 1 / larger(radius, FLT_MIN);
     for (size_t v = 0; v < count; v++)
-        weighted += points[v].mass * power(distance[v] * per_radius, (TUNE[20] ? (int)TUNE[20] : fit->method->order));
+        weighted += points[v].mass * power(distance[v] * per_radius, fit->spread_power);
     set_size(fit, node, radius, sum_lanes(weighted));
 }
 
@@ -63,7 +65,8 @@ static void measure_descendants(const Fit *fit, size_t index)
     for (size_t j = count; j < count + LANES; j++)
         id[j] = id[0];
     const Sink origin = {.centre = {node->centre[0], node->centre[1], node->centre[2]}};
-    vfloat typical[(1 << LOOK_DOWN) / LANES + 1], mass[(1 << LOOK_DOWN) / LANES + 1], farthest = {0}, weighted = {0};
+    vfloat typical[(1 << LOOK_DOWN) / LANES + 1], mass[(1 << LOOK_DOWN) / LANES + 1], farthest = {0},
+                                                                                      weighted = {0};
     for (size_t j = 0; j < count; j += LANES) {
         const Nodes part = load_nodes(fit->forest->nodes, id + j, &origin);
         const vfloat distance2 = norm2(part.x, part.y, part.z), distance = square_root(distance2);
@@ -74,7 +77,7 @@ static void measure_descendants(const Fit *fit, size_t index)
     }
     const float radius = greatest_lane(farthest), per_radius = 1 / larger(radius, FLT_MIN);
     for (size_t v = 0; v * LANES < count; v++)
-        weighted += mass[v] * power(typical[v] * per_radius, (TUNE[20] ? (int)TUNE[20] : fit->method->order));
+        weighted += mass[v] * power(typical[v] * per_radius, fit->spread_power);
     set_size(fit, node, radius, sum_lanes(weighted));
 }
 
@@ -98,7 +101,8 @@ static void fit_leaf(const Fit *fit, size_t index)
         leaf->centre[k] += mean[k];
     load_bodies(fit, leaf, leaf->centre, points);
     measure_bodies(fit, leaf, points, count);
-    fit->expansions->p2m(leaf, points, count, fit->forest->moments + index * moment_stride((TUNE[20] ? (int)TUNE[20] : fit->method->order)));
+    fit->expansions->p2m(leaf, points, count,
+                         fit->forest->moments + index * moment_stride(fit->method->order));
 }
 
 static void fit_parent(const Fit *fit, size_t index)
@@ -145,8 +149,12 @@ static void fit_subtree(const Fit *fit, size_t place, Span run)
 
 void FOR_ISA(fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run, double softening)
 {
-    const Fit fit = {forest, method, FOR_ISA(expansions)[method->order], root - 1,
-                     (float)(softening * method->length_scale)};
+    const Fit fit = {forest,
+                     method,
+                     FOR_ISA(expansions)[method->order],
+                     root - 1,
+                     (float)(softening * method->length_scale),
+                     source_order(method->order)};
 #pragma omp parallel if (run.end - run.first > TASK_SIZE)
     {
         const unsigned mode = flush_denormals();

@@ -1,10 +1,18 @@
-/* Median splits on the axis of greatest variance. Only three floats and an index move, to and fro
- * between two buffers. The floats are offsets from a nearby body, taken afresh when they grow too coarse. */
+/* Median splits on the axis of greatest variance, or by radius where a core lies within a wide envelope.
+ * Only three floats and an index move, to and fro between two buffers. The floats are offsets from a nearby
+ * body, taken afresh when they grow too coarse. */
 #include <math.h>
 
 #include "tree/vector/entries.h"
 
 enum { INDEX = 3, COLUMNS = 4, TASK_SIZE = 8192 };
+
+/* Planes through a galaxy's core leave slabs and pencils that reach out into its halo, and cost the walk up
+ * to half as much again. So a sphere divides a run of this many bodies if no axis has that share of the
+ * variance, and the mean of r^4 is above so many times the squared mean of r^2. */
+enum { FEWEST_FOR_SPHERE = 256 };
+#define ROUND_SHARE 0.55F
+#define HEAVY_TAIL 4.0F
 
 typedef struct {
     const Bodies *bodies;
@@ -23,14 +31,20 @@ static uint32_t body_at(float *const *side, size_t i)
 static void take_offsets(const Sorter *sorter, float *const *side, Span run, uint32_t origin)
 {
     for (int k = 0; k < 3; k++) {
-        const double *position = sorter->bodies->position[k], from = position[origin], scale = sorter->length_scale;
+        const double *position = sorter->bodies->position[k], from = position[origin],
+                     scale = sorter->length_scale;
         for (size_t i = run.first; i < run.end; i++)
             side[k][i] = (float)((position[body_at(side, i)] - from) * scale);
     }
 }
 
-/* Also tells whether the floats still resolve the run. */
-static int widest_axis(float *const *side, Span run, bool *resolved)
+typedef struct {
+    float4 mean, variance;
+    int widest;
+    bool resolved; /* by the floats */
+} Shape;
+
+static Shape shape_of(float *const *side, Span run)
 {
     vfloat sum[3] = {0}, squares[3] = {0};
     const float first[3] = {side[0][run.first], side[1][run.first], side[2][run.first]};
@@ -47,8 +61,30 @@ static int widest_axis(float *const *side, Span run, bool *resolved)
     const float4 mean = sum_each(sum[0], sum[1], sum[2], sum[2]) * share;
     const float4 variance = sum_each(squares[0], squares[1], squares[2], squares[2]) * share - mean * mean;
     const float widest = larger(variance[0], larger(variance[1], variance[2]));
-    *resolved = widest >= 1e-10F * (first[0] * first[0] + first[1] * first[1] + first[2] * first[2]);
-    return (widest != variance[0]) * (1 + (widest != variance[1]));
+    return (Shape){mean + (float4){first[0], first[1], first[2]}, variance,
+                   (widest != variance[0]) * (1 + (widest != variance[1])),
+                   widest >= 1e-10F * (first[0] * first[0] + first[1] * first[1] + first[2] * first[2])};
+}
+
+/* If so, leaves each body's squared distance from the mean in `key`. */
+static bool wants_sphere(float *const *side, Span run, const Shape *shape, float *key)
+{
+    const size_t count = run.end - run.first;
+    const float total = shape->variance[0] + shape->variance[1] + shape->variance[2];
+    if (count < FEWEST_FOR_SPHERE || !(shape->variance[shape->widest] < ROUND_SHARE * total))
+        return false;
+    const float4 mean = shape->mean;
+    const float per_total = 1 / total;
+    vfloat fourth = {0};
+    for (size_t next = run.first; next < run.end; next += LANES) {
+        const size_t i =
+            next + LANES <= run.end ? next : run.end - LANES; /* beyond the run is another task's */
+        const vfloat r2 = per_total * norm2(load(side[0] + i) - mean[0], load(side[1] + i) - mean[1],
+                                            load(side[2] + i) - mean[2]);
+        store(key + i, r2);
+        fourth += r2 * r2;
+    }
+    return sum_lanes(fourth) > HEAVY_TAIL * (float)count;
 }
 
 /* The value of rank k among the first `count` lanes; the others must be infinite. */
@@ -59,7 +95,8 @@ static inline float ranked_lane(vfloat values, size_t count, size_t k)
     vfloat below = {0};
     for (int j = 0; j < LANES; j++)
         below += where(less(splat(lane[j]), values), splat(1));
-    return greatest_lane(choose(less_equal(below, splat((float)k)) & first_lanes(count), values, splat(-INFINITY)));
+    return greatest_lane(
+        choose(less_equal(below, splat((float)k)) & first_lanes(count), values, splat(-INFINITY)));
 }
 
 typedef struct {
@@ -67,7 +104,8 @@ typedef struct {
     size_t below, equal;
 } Cut;
 
-/* Quickselect, with each pivot at the wanted rank of a sample. `spare` has three buffers as long as the input. */
+/* Quickselect, with each pivot at the wanted rank of a sample. `spare` has three buffers as long as the
+ * input. */
 static Cut select_rank(const float *values, size_t count, size_t k, float *const spare[3])
 {
     size_t below = 0;
@@ -82,7 +120,8 @@ static Cut select_rank(const float *values, size_t count, size_t k, float *const
         for (size_t i = 0; i < count; i += LANES) {
             const vfloat x = load(values + i);
             const unsigned valid = first_bits(count - i);
-            const unsigned under = mask_bits(less(x, pivot)) & valid, over = mask_bits(less(pivot, x)) & valid;
+            const unsigned under = mask_bits(less(x, pivot)) & valid,
+                           over = mask_bits(less(pivot, x)) & valid;
             store(lower + lower_count, (vfloat)compress((vint)x, under));
             store(higher + higher_count, (vfloat)compress((vint)x, over));
             lower_count += count_bits(under);
@@ -105,9 +144,9 @@ static Cut select_rank(const float *values, size_t count, size_t k, float *const
 }
 
 /* Each permuted vector is stored at both ends; what does not belong there is overwritten later. */
-static void partition(float *const *from, float *const *to, Span run, int axis, float cut, size_t ties)
+static void partition(float *const *from, float *const *to, Span run, const float *key, float cut,
+                      size_t ties)
 {
-    const float *key = from[axis];
     size_t left = run.first, right = run.end, i = run.first;
     for (; (run.end - i) % LANES; i++) {
         const bool tie = ties && key[i] == cut;
@@ -135,9 +174,9 @@ static void partition(float *const *from, float *const *to, Span run, int axis, 
     }
 }
 
-static Cut find_cut(float *const *from, float *const *to, Span run, int axis)
+static Cut find_cut(const float *key, float *const *to, Span run)
 {
-    return select_rank(from[axis] + run.first, run.end - run.first, heap_middle(run) - run.first,
+    return select_rank(key + run.first, run.end - run.first, heap_middle(run) - run.first,
                        (float *[]){to[0] + run.first, to[1] + run.first, to[2] + run.first});
 }
 
@@ -149,22 +188,25 @@ static void split(const Sorter *sorter, Span run, int side)
         memcpy(sorter->index + run.first, from[INDEX] + run.first, count * sizeof(uint32_t));
         return;
     }
-    bool resolved;
-    int axis = widest_axis(from, run, &resolved);
-    if (!resolved) {
+    Shape shape = shape_of(from, run);
+    if (!shape.resolved) {
         take_offsets(sorter, from, run, body_at(from, run.first));
-        axis = widest_axis(from, run, &resolved);
+        shape = shape_of(from, run);
     }
-    Cut cut = find_cut(from, to, run, axis);
-    if (cut.equal > LEAF_SIZE && cut.value != 0) { /* the cut may fall within a clump that rounds to one float */
+    float *radii = (float *)sorter->index; /* which is free until the leaves are reached */
+    const float *key = wants_sphere(from, run, &shape, radii) ? radii : from[shape.widest];
+    Cut cut = find_cut(key, to, run);
+    if (cut.equal > LEAF_SIZE &&
+        (cut.value != 0 || key == radii)) { /* a clump may have rounded to one float */
         size_t tied = run.first;
-        while (from[axis][tied] != cut.value)
+        while (key[tied] != cut.value)
             tied++;
         take_offsets(sorter, from, run, body_at(from, tied));
-        cut = find_cut(from, to, run, axis);
+        key = from[shape.widest];
+        cut = find_cut(key, to, run);
     }
     const size_t middle = heap_middle(run);
-    partition(from, to, run, axis, cut.value, middle - run.first - cut.below);
+    partition(from, to, run, key, cut.value, middle - run.first - cut.below);
     if (count > TASK_SIZE) {
 #pragma omp task
         split(sorter, (Span){run.first, middle}, !side);
@@ -177,8 +219,8 @@ static void split(const Sorter *sorter, Span run, int side)
 void FOR_ISA(kd_order)(const Bodies *bodies, double length_scale, uint32_t *index, Span run)
 {
     Sorter sorter = {.bodies = bodies, .length_scale = length_scale, .index = index};
-    double *const scratch[COLUMNS] = {bodies->acceleration[0], bodies->acceleration[1], bodies->acceleration[2],
-                                      bodies->potential};
+    double *const scratch[COLUMNS] = {bodies->acceleration[0], bodies->acceleration[1],
+                                      bodies->acceleration[2], bodies->potential};
     const size_t second_half = (bodies->count + COLUMN_HEADROOM) / 16 * 16;
     for (size_t c = 0; c < COLUMNS; c++) { /* staggered, so that the columns use different cache sets */
         sorter.side[0][c] = (float *)scratch[c] + c * COLUMN_HEADROOM / 8;

@@ -15,7 +15,8 @@ typedef struct {
 ALWAYS_INLINE Separation separation(Kernel kernel, const Points *p, const SinkLeaf *leaf, size_t i)
 {
     const vfloat x = p->x - leaf->x[i], y = p->y - leaf->y[i], z = p->z - leaf->z[i];
-    return (Separation){x, y, z, kernel == KERNEL_PLUMMER ? x * x + (y * y + (z * z + p->softening2)) : norm2(x, y, z)};
+    return (Separation){
+        x, y, z, kernel == KERNEL_PLUMMER ? x * x + (y * y + (z * z + p->softening2)) : norm2(x, y, z)};
 }
 
 ALWAYS_INLINE void add_pair(Sums *sums, Separation s, vfloat u, vfloat mass)
@@ -60,19 +61,20 @@ void FOR_ISA(add_distant_pairs)(Kernel kernel, const PointList *list, SinkLeaf *
 }
 
 /* Returns the lanes that are blurred. */
-ALWAYS_INLINE unsigned add_special_pairs(Kernel kernel, const Points *p, vmask lanes, const Sink *sink, SinkLeaf *leaf,
-                                         size_t i)
+ALWAYS_INLINE unsigned add_special_pairs(Kernel kernel, const Points *p, vmask lanes, const Sink *sink,
+                                         SinkLeaf *leaf, size_t i)
 {
     const Separation s = separation(KERNEL_SPLINE, p, leaf, i);
-    const vmask same = less_equal(s.r2, splat(0)) & less_equal(p->softening, splat(sink->softening));
+    const vmask same = less_equal(s.r2, splat(p->softening <= sink->softening ? 0 : -1));
     vfloat g[ORDER_HIGHEST + 1], *field = leaf->field[i];
-    const vfloat u = where(lanes & ~same, radial(kernel, kernel == KERNEL_SPLINE, 1, s.r2, p->softening, g));
+    const vfloat u =
+        where(lanes & ~same, radial(kernel, kernel == KERNEL_SPLINE, 1, s.r2, splat(p->softening), g));
     const vfloat mu = p->mass * u, f = g[1] * mu * (u * u);
     field[0] -= f * s.x;
     field[1] -= f * s.y;
     field[2] -= f * s.z;
     field[POTENTIAL] += g[0] * mu;
-    field[COINCIDENT] += where(same, p->mass);
+    leaf->coincident[i] += sum_lanes(where(same, p->mass));
     return mask_bits(less(splat(1), u * sink->blur));
 }
 
@@ -85,11 +87,15 @@ ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *s
         const Points *points = list->points + first;
         const size_t count = list->count - first < BLOCK ? list->count - first : BLOCK;
         int32_t special[LEAF_SIZE * BLOCK + LANES];
+        float special2[BLOCK]; /* within it, a pair is reached by the spline, blurred, or at one position */
+        for (size_t v = 0; v < count; v++)
+            special2[v] = larger(points[v].softening2 * (kernel == KERNEL_SPLINE ? 4 * SPLINE_CORE2 : 1),
+                                 sink->blur * sink->blur);
         for (size_t i = 0; i < leaf->count; i++) {
             Sums sums = {0};
             for (size_t v = 0; v < count; v++) {
                 const Separation s = separation(kernel, &points[v], leaf, i);
-                const vmask near = less_equal(s.r2, points[v].special2);
+                const vmask near = less_equal(s.r2, splat(special2[v]));
                 special[i * count + v] = (int32_t)(mask_bits(near) | (i * BLOCK + v) << 16);
                 add_pair(&sums, s, where(~near, rough_inverse_root(s.r2)), points[v].mass);
             }
@@ -104,8 +110,8 @@ ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *s
         }
         for (size_t n = 0; n < special_count; n++) {
             const unsigned note = (unsigned)special[n];
-            blurred |= add_special_pairs(kernel, &points[(note >> 16) % BLOCK], bits_mask(note & 0xffff), sink, leaf,
-                                         (note >> 16) / BLOCK);
+            blurred |= add_special_pairs(kernel, &points[(note >> 16) % BLOCK], bits_mask(note & 0xffff),
+                                         sink, leaf, (note >> 16) / BLOCK);
         }
     }
     return !blurred;

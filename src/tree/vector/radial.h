@@ -6,12 +6,15 @@
 #include "tree/method.h"
 #include "tree/vector/simd.h"
 
+/* The square of half the spline's reach. */
+#define SPLINE_CORE2 (float)(SPLINE_REACH * SPLINE_REACH / 4)
+
 /* 1 / u^2 for a pair whose separation squared is r2. It never falls much below the softening,
  * so it also measures how smooth the field is. */
 ALWAYS_INLINE vfloat softened_distance2(Kernel kernel, vfloat r2, vfloat softening)
 {
     const vfloat square = softening * softening;
-    return kernel == KERNEL_PLUMMER ? r2 + square : maximum(r2, (float)(SPLINE_REACH * SPLINE_REACH / 4) * square);
+    return kernel == KERNEL_PLUMMER ? r2 + square : maximum(r2, SPLINE_CORE2 * square);
 }
 
 ALWAYS_INLINE vmask within_spline(vfloat r2, vfloat softening)
@@ -31,13 +34,15 @@ ALWAYS_INLINE void newton_derivatives(int order, vfloat *g)
 /* Replaces the Newtonian g[0 .. order] in the lanes that the spline reaches. */
 ALWAYS_INLINE void spline_derivatives(int order, vfloat r2, vfloat softening, vfloat *g)
 {
-    const vfloat q = square_root(r2) / ((float)SPLINE_REACH * softening), s = q + q, t = 1 - q;
+    const vfloat reach = (float)SPLINE_REACH * softening, q2 = r2 / (reach * reach);
     /* The singular terms multiply higher powers of s, and vanish with it. */
-    const vfloat inverse = 1 / maximum(s, splat(TUNE[15]));
-    const vmask inner = less(q, splat(0.5F)), reached = less(q, splat(1));
-#define SPLINE_DERIVATIVE(k) \
-    if (order >= (k)) \
-    g[k] = choose(inner, SPLINE_INNER_##k(float, s, inverse), choose(reached, SPLINE_OUTER_##k(float, t), g[k]))
+    const vfloat per_q = inverse_root(maximum(q2, splat(1e-8F)));
+    const vfloat q = q2 * per_q, s = q + q, t = 1 - q, inverse = 0.5F * per_q;
+    const vmask inner = less(q2, splat(0.25F)), reached = less(q2, splat(1));
+#define SPLINE_DERIVATIVE(k)                                  \
+    if (order >= (k))                                         \
+    g[k] = choose(inner, SPLINE_INNER_##k(float, s, inverse), \
+                  choose(reached, SPLINE_OUTER_##k(float, t), g[k]))
     SPLINE_DERIVATIVE(0);
     SPLINE_DERIVATIVE(1);
     SPLINE_DERIVATIVE(2);
@@ -45,6 +50,7 @@ ALWAYS_INLINE void spline_derivatives(int order, vfloat r2, vfloat softening, vf
     SPLINE_DERIVATIVE(4);
     SPLINE_DERIVATIVE(5);
     SPLINE_DERIVATIVE(6);
+    SPLINE_DERIVATIVE(7);
 }
 
 /* Returns u. `reached` may be false only if the spline reaches no lane. */

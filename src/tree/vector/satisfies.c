@@ -4,12 +4,13 @@
 
 /* The receiver cannot open a pruned node. One that it could only just accept would cost it M2P at every
  * leaf, where the children would have entered a few local expansions. */
-#define MARGIN TUNE[6]
+#define MARGIN 0.1F
 
 bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *method)
 {
     const Acceptance rule = acceptance_for(method);
-    Nodes source = {.radius = splat((float)node->radius), .spread = splat(node->spread), .mass = splat(node->mass)};
+    Nodes source = {
+        .radius = splat((float)node->radius), .spread = splat(node->spread), .mass = splat(node->mass)};
     for (size_t b = 0; b < demand->count; b += LANES) {
         vfloat gap2 = {0}, to_anchor2 = {0};
         for (int k = 0; k < 3; k++) {
@@ -23,8 +24,9 @@ bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *me
         source.softening = maximum(load(demand->softening + b), splat(node->softening));
         /* The error falls faster with distance than the promised limit, so the nearest point decides. */
         const vfloat from_anchor =
-            square_root(to_anchor2) + square_root(softened_distance2(rule.kernel, gap2, source.softening));
-        const vfloat promised = minimum(load(demand->falloff + b) / (from_anchor * from_anchor), load(demand->usual + b));
+            square_root(to_anchor2) + square_root(softened_distance2(method->kernel, gap2, source.softening));
+        const vfloat promised =
+            minimum(load(demand->falloff + b) / (from_anchor * from_anchor), load(demand->usual + b));
         const vfloat limit = maximum(promised, load(demand->least + b));
         if (~mask_bits(accept_m2p(rule, &source, gap2, limit * MARGIN)) & first_bits(demand->count - b))
             return false;

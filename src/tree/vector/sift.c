@@ -4,14 +4,16 @@
 
 #include "core/memory.h"
 
-/* A source this much wider than the sink is opened or, if it is a leaf, tried body by body. */
-#define OPEN_RATIO TUNE[7]
-#define P2L_RATIO TUNE[8]
+/* A source wider than the sink is opened. A leaf cannot be, but one this much wider is tried body by body. */
+#define P2L_RATIO 2
 
 static inline void make_room(NodeList *list, size_t more)
 {
-    if (list->count + more + LANES > list->capacity)
-        list->id = memory_reserve(list->id, &list->capacity, list->count + more + LANES, sizeof *list->id);
+    if (list->count + more + LANES > list->capacity) {
+        size_t capacity = list->capacity; /* a list whose address escaped could not stay in registers */
+        list->id = memory_reserve(list->id, &capacity, list->count + more + LANES, sizeof *list->id);
+        list->capacity = capacity;
+    }
 }
 
 ALWAYS_INLINE void push(NodeList *list, vint id, unsigned lanes)
@@ -57,7 +59,8 @@ static bool try_p2l(Sifter *sifter, Acceptance rule, const Sink *sink, uint32_t 
     PointList *list = &sifter->points;
     list->points = memory_reserve(list->points, &list->capacity, list->count + LEAF_VECTORS, sizeof(Points));
     Points *points = list->points + list->count;
-    const size_t count = load_leaf(sifter->forest, sifter->method, &sifter->forest->nodes[leaf], sink, points);
+    const size_t count =
+        load_leaf(sifter->forest, sifter->method, &sifter->forest->nodes[leaf], sink, points);
     unsigned accepted = first_bits(LANES);
     for (size_t v = 0; v < count; v++)
         accepted &= mask_bits(accept_p2l(rule, &points[v], sink));
@@ -65,56 +68,67 @@ static bool try_p2l(Sifter *sifter, Acceptance rule, const Sink *sink, uint32_t 
     return accepted == first_bits(LANES);
 }
 
-void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const NodeList *undecided, NodeList *kept_out)
+typedef struct {
+    NodeList queue, m2l, kept, wide;
+} FarLists;
+
+/* Sorts queue.id[head .. end), at most FAR_VECTORS vectors. Three short loops overlap their steps, where one
+ * long chain of dependent instructions would wait. */
+enum { FAR_VECTORS = 16 };
+ALWAYS_INLINE void sort_far(const Node *nodes, Acceptance rule, const Sink *sink, size_t head, size_t end,
+                            FarLists *lists)
+{
+    const size_t count = (end - head + LANES - 1) / LANES;
+    const uint32_t *ids = lists->queue.id + head;
+    Nodes sources[FAR_VECTORS];
+    unsigned accepted[FAR_VECTORS];
+    for (size_t v = 0; v < count; v++)
+        sources[v] = load_nodes(nodes, ids + v * LANES, sink);
+    for (size_t v = 0; v < count; v++)
+        accepted[v] = mask_bits(accept_m2l(rule, &sources[v], sink));
+    const float wide_from =
+        sink->span.end - sink->span.first > LEAF_SIZE ? P2L_RATIO * sink->radius : INFINITY;
+    for (size_t v = 0; v < count; v++) {
+        const Nodes *source = &sources[v];
+        const vint id = (vint)load(ids + v * LANES);
+        const unsigned valid = first_bits(end - head - v * LANES), rest = valid & ~accepted[v];
+        const unsigned parents = mask_bits(less_int((vint){0} + NODE_PRUNED, source->child));
+        const unsigned opened = rest & parents & mask_bits(less(splat(sink->radius), source->radius));
+        const unsigned wide = rest & ~parents & mask_bits(less(splat(wide_from), source->radius));
+        push(&lists->m2l, id, valid & accepted[v]);
+        push(&lists->kept, id, rest & ~opened & ~wide);
+        push(&lists->wide, id, wide);
+        push_children(&lists->queue, source->child, opened);
+    }
+}
+
+void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const NodeList *undecided, NodeList *kept)
 {
     /* Copies, since every vector store would otherwise force the compiler to reload them. */
     const Sink sink = *sink_in;
     const Acceptance rule = acceptance_for(sifter->method);
     const Node *nodes = sifter->forest->nodes;
-    NodeList queue = start_queue(sifter, undecided), m2l = sifter->m2l, kept = *kept_out, wide = sifter->wide_leaves;
-    const float p2l_from = sink.span.end - sink.span.first > LEAF_SIZE ? P2L_RATIO * sink.radius : INFINITY;
-    m2l.count = kept.count = wide.count = sifter->points.count = 0;
-    for (size_t head = 0, end; head < queue.count; head = end) {
-        end = start_round(&queue, head);
-        make_room(&m2l, end - head);
-        make_room(&kept, end - head + wide.count);
-        make_room(&wide, end - head);
-        while (head < end) {
-            enum { B = 16 };
-            Nodes sources[B];
-            struct { unsigned far, open, wide; } verdict[B];
-            const size_t count = end - head < B * LANES ? (end - head + LANES - 1) / LANES : B;
-            for (size_t v = 0; v < count; v++) {
-                const Nodes s = load_nodes(nodes, queue.id + head + v * LANES, &sink);
-                sources[v].x = norm2(s.x, s.y, s.z); sources[v].radius = s.radius; sources[v].spread = s.spread; sources[v].mass = s.mass; sources[v].softening = s.softening; sources[v].child = s.child;
-            }
-            for (size_t v = 0; v < count; v++) {
-                const Nodes *source = &sources[v];
-                const vmask far = accept_m2l(rule, source, source->x, &sink), parents = less_int((vint){0} + NODE_PRUNED, source->child);
-                verdict[v].far = mask_bits(far);
-                verdict[v].open = mask_bits(~far & parents & less(splat(OPEN_RATIO * sink.radius), source->radius));
-                verdict[v].wide = mask_bits(~far & ~parents & less(splat(p2l_from), source->radius));
-            }
-            for (size_t v = 0; v < count; v++, head += LANES) {
-                const vint id = (vint)load(queue.id + head);
-                const unsigned valid = first_bits(end - head);
-                push(&m2l, id, valid & verdict[v].far);
-                push(&kept, id, valid & ~(verdict[v].far | verdict[v].open | verdict[v].wide));
-                push(&wide, id, valid & verdict[v].wide);
-                push_children(&queue, sources[v].child, valid & verdict[v].open);
-            }
-        }
+    FarLists lists = {start_queue(sifter, undecided), sifter->m2l, *kept, sifter->wide_leaves};
+    lists.m2l.count = lists.kept.count = lists.wide.count = sifter->points.count = 0;
+    for (size_t head = 0, end; head < lists.queue.count; head = end) {
+        end = start_round(&lists.queue, head);
+        make_room(&lists.m2l, end - head);
+        make_room(&lists.kept, end - head + lists.wide.count);
+        make_room(&lists.wide, end - head);
+        for (; head < end; head += FAR_VECTORS * LANES)
+            sort_far(nodes, rule, &sink, head,
+                     end - head < FAR_VECTORS * LANES ? end : head + FAR_VECTORS * LANES, &lists);
     }
-    for (size_t w = 0; w < wide.count; w++) {
-        const uint32_t leaf = wide.id[w];
-        kept.id[kept.count] = leaf;
-        kept.count += nodes[leaf].child != NODE_LEAF || !try_p2l(sifter, rule, sink_in, leaf);
+    for (size_t w = 0; w < lists.wide.count; w++) {
+        const uint32_t leaf = lists.wide.id[w];
+        lists.kept.id[lists.kept.count] = leaf;
+        lists.kept.count += nodes[leaf].child != NODE_LEAF || !try_p2l(sifter, rule, sink_in, leaf);
     }
-    sifter->wide_leaves = wide;
-    pad(&m2l);
-    sifter->queue = queue;
-    sifter->m2l = m2l;
-    *kept_out = kept;
+    pad(&lists.m2l);
+    sifter->queue = lists.queue;
+    sifter->m2l = lists.m2l;
+    sifter->wide_leaves = lists.wide;
+    *kept = lists.kept;
 }
 
 /* A leaf in a halo's outskirts is so stretched that its sphere says little. */
@@ -122,8 +136,23 @@ ALWAYS_INLINE vfloat nearest_distance2(const Nodes *source, const SinkLeaf *leaf
 {
     vfloat nearest = splat(INFINITY);
     for (size_t i = 0; i < leaf->count; i++)
-        nearest = minimum(nearest, norm2(source->x - leaf->x[i], source->y - leaf->y[i], source->z - leaf->z[i]));
+        nearest =
+            minimum(nearest, norm2(source->x - leaf->x[i], source->y - leaf->y[i], source->z - leaf->z[i]));
     return nearest;
+}
+
+/* Whether add_distant_pairs may take these leaves. Plummer's law holds at any distance, so that it fails only
+ * where softening does not hide the blur, or where a body's pull on itself would swamp its potential. */
+ALWAYS_INLINE vmask has_plain_pairs(Kernel kernel, const Nodes *source, vfloat nearest2, const Sink *sink)
+{
+    const vfloat softening = source->softening, blur = splat(sink->blur);
+    const vfloat reach = 1.0001F * source->radius +
+                         (kernel == KERNEL_SPLINE ? maximum((float)SPLINE_REACH * softening, blur) : blur);
+    const vmask apart = less(reach * reach, nearest2);
+    if (kernel == KERNEL_SPLINE)
+        return apart;
+    return apart |
+           (less(blur, softening) & less(0x1p-23F * source->mass, sink->limit * softening * softening));
 }
 
 bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *leaf, const NodeList *undecided,
@@ -132,8 +161,10 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
     const Sink sink = *sink_in;
     const Acceptance rule = acceptance_for(sifter->method);
     const Node *nodes = sifter->forest->nodes;
-    NodeList queue = start_queue(sifter, undecided), m2p = sifter->m2p, distant = sifter->distant_p2p, close = sifter->close_p2p;
+    NodeList queue = start_queue(sifter, undecided), m2p = sifter->m2p, distant = sifter->distant_p2p,
+             close = sifter->close_p2p;
     m2p.count = distant.count = close.count = 0;
+    const Kernel kernel = sifter->method->kernel;
     unsigned blurred = 0;
     for (size_t head = 0, end; head < queue.count && queue.count <= budget; head = end) {
         end = start_round(&queue, head);
@@ -148,9 +179,10 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
             const unsigned pruned = mask_bits(less_int((vint){0} + NODE_LEAF, source.child)) & ~parents;
             const vfloat nearest2 = nearest_distance2(&source, leaf);
             const unsigned whole = pruned | mask_bits(accept_m2p(rule, &source, nearest2, splat(sink.limit)));
-            const vfloat reach = source.radius * 1.0001F + (rule.kernel == KERNEL_SPLINE ? special_distance(KERNEL_SPLINE, source.softening, &sink) : splat(sink.blur));
-            const unsigned clear = mask_bits(less(reach * reach, nearest2));
-            blurred |= valid & whole & mask_bits(less(softened_distance2(rule.kernel, nearest2, source.softening), splat(sink.blur * sink.blur)));
+            const unsigned clear = mask_bits(has_plain_pairs(kernel, &source, nearest2, &sink));
+            blurred |= valid & whole &
+                       mask_bits(less(softened_distance2(kernel, nearest2, source.softening),
+                                      splat(sink.blur * sink.blur)));
             push(&m2p, id, valid & whole);
             push(&distant, id, valid & ~whole & ~parents & clear);
             push(&close, id, valid & ~whole & ~parents & ~clear);

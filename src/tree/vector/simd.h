@@ -87,19 +87,3 @@ ALWAYS_INLINE void gather_columns(const float *table, size_t stride, const uint3
     }
     transpose_quads(quads, out);
 }
-
-/* The same from a table of doubles, less an origin. */
-ALWAYS_INLINE void gather_offsets(const double *table, size_t stride, const uint32_t *id, const double origin[4],
-                                  vfloat out[4])
-{
-    vfloat quads[4];
-#pragma GCC unroll 4
-    for (int k = 0; k < 4; k++) {
-        const double *row[LANES / 4];
-#pragma GCC unroll 4
-        for (int q = 0; q < LANES / 4; q++)
-            row[q] = table + id[4 * q + k] * stride;
-        quads[k] = load_offset_quads(row, origin);
-    }
-    transpose_quads(quads, out);
-}

@@ -12,10 +12,17 @@
 #include "tree/vector/sift.h"
 
 enum { SMALLEST_BATCH = 256, LARGEST_BATCH = 8192, BATCHES = 64 };
-enum { DEPTH_LIMIT = 16 + LEAF_SIZE }; /* halving a batch, and then a leaf one body at a time */
+enum { DEPTH_LIMIT = 32 + LEAF_SIZE }; /* down the heap, and then a leaf one body at a time */
 
 /* A sink of so few bodies takes multipoles more cheaply than it fills an expansion. */
-#define FEW_BODIES TUNE[9]
+enum { FEW_BODIES = 4 };
+
+/* A leaf that must look at more sources than this is split. */
+enum { NEAR_BUDGET = 1500 };
+
+/* A larger sink has a tighter limit, by the square root of its size. That costs little for each body, and its
+ * errors are those that many bodies share, which do the most harm to energy and angular momentum. */
+enum { LARGE_SINK = 32 };
 
 /* The price of a body that has no interactions, in body pairs: building, sorting and stepping. */
 #define BODY_COST 200.0F
@@ -32,7 +39,7 @@ typedef struct {
     float *limit;
     uint32_t *body;
 } Walker;
-__attribute__((weak)) double STAT[16];
+
 /* What a sink passes to its parts. */
 typedef struct {
     const Sink *sink;
@@ -73,29 +80,23 @@ static Sink measure_sink(const Walker *walker, Span span, float softening)
     sink.limit = -below[3];
     sink.widest_axis = width[0] >= larger(width[1], width[2]) ? 0 : 1 + (width[2] > width[1]);
     for (int k = 0; k < 3; k++)
-        {double mean=0; if (TUNE[23]) {for (size_t i=span.first;i<span.end;i++) mean+=walker->position[k][i]-sink.centre[k]; mean/=span.end-span.first;}
-        sink.centre[k] += TUNE[23]*mean+(1-TUNE[23])*0.5F * (above[k] - below[k]);}
-    vfloat r8={0};
+        sink.centre[k] += 0.5F * (above[k] - below[k]);
     for (size_t i = span.first; i < span.end; i += LANES) {
         load_sink_offsets(walker, i, span.end, sink.centre, offset);
         farthest2 = maximum(farthest2, norm2(offset[0], offset[1], offset[2]));
     }
     sink.radius = sqrtf(greatest_lane(farthest2));
-    sink.spread=sink.radius;
-    if (TUNE[24] && sink.radius>0) { for (size_t i = span.first; i < span.end; i += LANES) {
-        load_sink_offsets(walker, i, span.end, sink.centre, offset);
-        r8 += where(first_lanes(span.end-i),power(norm2(offset[0], offset[1], offset[2])/(sink.radius*sink.radius),2)*(TUNE[25]?sink.limit/load(walker->limit+i):splat(1))); }
-        sink.spread *= powf(sum_lanes(r8)/(span.end-span.first),0.25*TUNE[24]); }
     sink.blur = 0x1p-23F * sink.radius / walker->walk->method->rounding;
-    sink.limit *= powf(LEAF_SIZE / fmaxf(span.end - span.first, LEAF_SIZE), TUNE[19]);
+    const size_t count = span.end - span.first;
+    sink.far_limit = count > LARGE_SINK ? sink.limit * sqrtf((float)LARGE_SINK / (float)count) : sink.limit;
     return sink;
 }
 
-#define SWAP(array, i, j) \
-    do { \
+#define SWAP(array, i, j)                             \
+    do {                                              \
         const __typeof__(*(array)) held = (array)[i]; \
-        (array)[i] = (array)[j]; \
-        (array)[j] = held; \
+        (array)[i] = (array)[j];                      \
+        (array)[j] = held;                            \
     } while (0)
 
 /* Bodies within a leaf are in no order, so one that must be split is first parted at its centre. */
@@ -155,7 +156,8 @@ static const PointList *load_leaves(Walker *walker, const Sink *sink, const Node
     const Method method = *walker->walk->method;
     const Sink own = *sink;
     PointList *list = &walker->near;
-    Points *points = list->points = memory_reserve(list->points, &list->capacity, leaves->count * LEAF_VECTORS, sizeof(Points));
+    Points *points = list->points =
+        memory_reserve(list->points, &list->capacity, leaves->count * LEAF_VECTORS, sizeof(Points));
     for (const uint32_t *id = leaves->id, *end = id + leaves->count; id < end; id++)
         points += load_leaf(&forest, &method, &forest.nodes[*id], &own, points);
     list->count = (size_t)(points - list->points);
@@ -167,6 +169,7 @@ static bool sum_near_field(Walker *walker, const Sink *sink, SinkLeaf *leaf)
     const Sifter *sifter = &walker->sifter;
     const Kernel kernel = sifter->method->kernel;
     memset(leaf->field, 0, (leaf->count + leaf->count % 2) * sizeof leaf->field[0]);
+    memset(leaf->coincident, 0, sizeof leaf->coincident);
     if (!FOR_ISA(add_close_pairs)(kernel, load_leaves(walker, sink, &sifter->close_p2p), sink, leaf))
         return false;
     FOR_ISA(add_distant_pairs)(kernel, load_leaves(walker, sink, &sifter->distant_p2p), leaf);
@@ -189,9 +192,10 @@ static bool finish_leaf(Walker *walker, const Heritage *own)
         store(leaf.y + i, offset[1]);
         store(leaf.z + i, offset[2]);
     }
-    const size_t budget = divisible && !method->barnes_hut ? (size_t)TUNE[10] : SIZE_MAX;
+    const size_t budget = divisible && !method->barnes_hut ? NEAR_BUDGET : SIZE_MAX;
     const Sifter *sifter = &walker->sifter;
-    if (!FOR_ISA(sift_near)(&walker->sifter, sink, &leaf, own->undecided, budget) || !sum_near_field(walker, sink, &leaf))
+    if (!FOR_ISA(sift_near)(&walker->sifter, sink, &leaf, own->undecided, budget) ||
+        !sum_near_field(walker, sink, &leaf))
         return false;
 
     Results results;
@@ -201,7 +205,7 @@ static bool finish_leaf(Walker *walker, const Heritage *own)
         float4 field = sum_each(lanes[0], lanes[1], lanes[2], lanes[POTENTIAL]);
         const double mass = walker->walk->sinks->bodies->mass[walker->body[sink->span.first + i]];
         const float own_mass = walker->walk->remote ? 0 : (float)(mass * method->mass_scale);
-        const float coincident = sum_lanes(lanes[COINCIDENT]);
+        const float coincident = leaf.coincident[i];
         if (coincident > own_mass && sink->softening < sink->blur) /* perhaps only by rounding */
             return false;
         if (coincident != own_mass)
@@ -210,9 +214,9 @@ static bool finish_leaf(Walker *walker, const Heritage *own)
             results.field[k][i] += field[k];
     }
     const size_t pair_leaves = sifter->close_p2p.count + sifter->distant_p2p.count;
-    STAT[0]++; STAT[1]+=sifter->m2p.count*leaf.count; STAT[2]+=pair_leaves*leaf.count; STAT[6]+=walker->sifter.queue.count; STAT[5]+=sifter->close_p2p.count*leaf.count/(double)walker->walk->sinks->count;
     deliver(walker, sink->span, &results,
-            own->cost + walker->expansions->m2p_cost * (float)sifter->m2p.count + (float)(LEAF_SIZE * pair_leaves));
+            own->cost + walker->expansions->m2p_cost * (float)sifter->m2p.count +
+                (float)(LEAF_SIZE * pair_leaves));
     return true;
 }
 
@@ -227,8 +231,9 @@ static void finish_far(const Walker *walker, const Heritage *own)
     }
 }
 
-static void descend(Walker *walker, Span span, const Heritage *parent)
+static void descend(Walker *walker, const SinkRun *run, const Heritage *parent)
 {
+    const Span span = run->span;
     const Expansions *expansions = walker->expansions;
     const Sink sink = measure_sink(walker, span, parent->sink->softening);
     const size_t count = span.end - span.first;
@@ -242,13 +247,12 @@ static void descend(Walker *walker, Span span, const Heritage *parent)
         Sifter *sifter = &walker->sifter;
         FOR_ISA(sift_far)(sifter, &sink, parent->undecided, &walker->kept[parent->depth]);
         own.undecided = &walker->kept[parent->depth];
-        STAT[3]+=sifter->m2l.count; STAT[4]+=sifter->points.count*LANES; STAT[7]+=sifter->queue.count;
         if (sifter->m2l.count || sifter->points.count) {
             if (!own.local)
                 local = (Local){0};
             own.local = &local;
-            expansions->add_to_local(sifter->forest, sifter->method->kernel, &sifter->m2l, &sifter->points, &sink,
-                                     &local);
+            expansions->add_to_local(sifter->forest, sifter->method->kernel, &sifter->m2l, &sifter->points,
+                                     &sink, &local);
             own.cost += (expansions->m2l_cost * (float)sifter->m2l.count +
                          expansions->p2l_cost * (float)(LANES * sifter->points.count)) /
                         (float)count;
@@ -257,9 +261,13 @@ static void descend(Walker *walker, Span span, const Heritage *parent)
     if (walker->walk->remote && own.undecided->count == 0) {
         finish_far(walker, &own);
     } else if (count > LEAF_SIZE || !finish_leaf(walker, &own)) {
-        const size_t middle = count > LEAF_SIZE ? heap_middle(span) : part_leaf(walker, &sink);
-        descend(walker, (Span){span.first, middle}, &own);
-        descend(walker, (Span){middle, span.end}, &own);
+        SinkRun halves[2] = {*run, *run};
+        if (count > LEAF_SIZE)
+            sinks_halve(walker->body, *run, halves);
+        else
+            halves[0].span.end = halves[1].span.first = part_leaf(walker, &sink);
+        descend(walker, &halves[0], &own);
+        descend(walker, &halves[1], &own);
     }
 }
 
@@ -277,7 +285,8 @@ static void walk_batch(Walker *walker, SinkRun batch)
     const Forest *sources = walker->walk->sources;
     const NodeList roots = {.id = sources->roots, .count = sources->root_count};
     const Sink everything = {.softening = (float)(batch.softening * method.length_scale)};
-    descend(walker, (Span){0, count}, &(Heritage){.sink = &everything, .undecided = &roots});
+    descend(walker, &(SinkRun){{0, count}, batch.node, batch.softening},
+            &(Heritage){.sink = &everything, .undecided = &roots});
 }
 
 static Walker walker_create(const Walk *walk, size_t batch_size)
@@ -295,9 +304,11 @@ static Walker walker_create(const Walk *walk, size_t batch_size)
 static void walker_free(const Walker *walker)
 {
     const Sifter *sifter = &walker->sifter;
-    void *const blocks[] = {sifter->queue.id,    sifter->m2l.id,      sifter->m2p.id,      sifter->distant_p2p.id, sifter->close_p2p.id, sifter->wide_leaves.id,
-                            sifter->points.points, walker->near.points, walker->limit,
-                            walker->body,        walker->position[0], walker->position[1], walker->position[2]};
+    void *const blocks[] = {sifter->queue.id,       sifter->m2l.id,       sifter->m2p.id,
+                            sifter->distant_p2p.id, sifter->close_p2p.id, sifter->wide_leaves.id,
+                            sifter->points.points,  walker->near.points,  walker->limit,
+                            walker->body,           walker->position[0],  walker->position[1],
+                            walker->position[2]};
     for (size_t b = 0; b < sizeof blocks / sizeof *blocks; b++)
         free(blocks[b]);
     for (int depth = 0; depth < DEPTH_LIMIT; depth++)
@@ -306,7 +317,8 @@ static void walker_free(const Walker *walker)
 
 void FOR_ISA(walk)(const Walk *walk)
 {
-    const size_t batch_size = (size_t)fmin(fmax((double)walk->sinks->count / BATCHES, SMALLEST_BATCH), LARGEST_BATCH);
+    const size_t batch_size =
+        (size_t)fmin(fmax((double)walk->sinks->count / BATCHES, SMALLEST_BATCH), LARGEST_BATCH);
     size_t batch_count;
     SinkRun *batches = sinks_divide(walk->sinks, batch_size, &batch_count);
 #pragma omp parallel if (batch_count > 1)

@@ -23,7 +23,10 @@ static inline vmask bits_mask(unsigned bits)
     return (lane & (int)bits) == lane;
 }
 
-static inline vfloat choose(vmask mask, vfloat yes, vfloat no) { return _mm256_blendv_ps(no, yes, (vfloat)mask); }
+static inline vfloat choose(vmask mask, vfloat yes, vfloat no)
+{
+    return _mm256_blendv_ps(no, yes, (vfloat)mask);
+}
 static inline vfloat where(vmask mask, vfloat v) { return _mm256_and_ps((vfloat)mask, v); }
 static inline vfloat minimum(vfloat a, vfloat b) { return _mm256_min_ps(a, b); }
 static inline vfloat maximum(vfloat a, vfloat b) { return _mm256_max_ps(a, b); }
@@ -48,7 +51,10 @@ static inline vfloat narrow(vdouble low, vdouble high)
     return _mm256_set_m128(_mm256_cvtpd_ps(high), _mm256_cvtpd_ps(low));
 }
 
-static inline vfloat load_quads(const float *const row[LANES / 4]) { return _mm256_loadu2_m128(row[1], row[0]); }
+static inline vfloat load_quads(const float *const row[LANES / 4])
+{
+    return _mm256_loadu2_m128(row[1], row[0]);
+}
 
 static inline vfloat load_offset_quads(const double *const row[LANES / 4], const double origin[4])
 {

@@ -4,7 +4,7 @@
  * and the other lanes below it. */
 #define SELECTED_BELOW(mask, j) __builtin_popcount((mask) & ((1U << (j)) - 1))
 #define PLACE(mask, j) \
-    ((mask) >> (j) & 1 ? SELECTED_BELOW(mask, j) : SELECTED_BELOW(mask, 8) + (j) - SELECTED_BELOW(mask, j))
+    ((mask) >> (j)&1 ? SELECTED_BELOW(mask, j) : SELECTED_BELOW(mask, 8) + (j)-SELECTED_BELOW(mask, j))
 #define LANE(mask, j) ((uint32_t)(j) << 4 * PLACE(mask, j))
 #define ORDER(m) (LANE(m, 1) | LANE(m, 2) | LANE(m, 3) | LANE(m, 4) | LANE(m, 5) | LANE(m, 6) | LANE(m, 7))
 #define ORDERS_4(m) ORDER(m), ORDER((m) + 1), ORDER((m) + 2), ORDER((m) + 3)

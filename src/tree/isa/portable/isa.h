@@ -43,7 +43,10 @@ static inline vfloat where(vmask mask, vfloat v) { return (vfloat)(mask & (vint)
 static inline vfloat minimum(vfloat a, vfloat b) { return choose(a < b, a, b); }
 static inline vfloat maximum(vfloat a, vfloat b) { return choose(a > b, a, b); }
 
-static inline vfloat square_root(vfloat v) { return (vfloat){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])}; }
+static inline vfloat square_root(vfloat v)
+{
+    return (vfloat){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
+}
 
 /* Good to at least 11 bits. */
 static inline vfloat rough_inverse(vfloat v) { return 1 / v; }

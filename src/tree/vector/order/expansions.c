@@ -48,36 +48,94 @@ ALWAYS_INLINE Nodes load_sources(const Forest *forest, const NodeList *list, siz
     return sources;
 }
 
-ALWAYS_INLINE vfloat radial_anywhere(Kernel kernel, vfloat r2, vfloat softening, vfloat *g)
+/* Vectors of sources are made ready a few at a time: a short loop overlaps their cache misses and their
+ * chains of dependent instructions, as a long one cannot. */
+enum { READY_VECTORS = 8 };
+
+typedef struct {
+    vfloat x, y, z, u;
+    vfloat g[ORDER + 1]; /* only where the spline reaches */
+} Ray;
+
+ALWAYS_INLINE void cast_ray(Kernel kernel, bool reached, int order, vfloat x, vfloat y, vfloat z,
+                            vfloat softening, Ray *ray)
 {
-    const bool reached = kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
-    return radial(kernel, reached, ORDER, r2, softening, g);
+    vfloat unused[ORDER + 1];
+    ray->u = radial(kernel, reached, order, norm2(x, y, z), softening, reached ? ray->g : unused);
+    ray->x = x * ray->u;
+    ray->y = y * ray->u;
+    ray->z = z * ray->u;
+}
+
+ALWAYS_INLINE bool is_reached(Kernel kernel, vfloat r2, vfloat softening)
+{
+    return kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
+}
+
+typedef struct {
+    Ray ray;
+    vfloat mass, radius, moments[STRIDE + 1];
+} ReadySource;
+
+ALWAYS_INLINE void add_source(const ReadySource *source, const vfloat *g, float sink_radius, vfloat *sums)
+{
+    const Ray *ray = &source->ray;
+    const vfloat potential = source->mass * ray->u;
+    m2l(ray->x, ray->y, ray->z, g, potential, potential * ray->u, sink_radius * ray->u,
+        source->radius * ray->u, source->moments, sums);
+}
+
+static void add_nodes(const Forest *forest, Kernel kernel, const NodeList *nodes, const Sink *sink,
+                      vfloat *restrict sums)
+{
+    vfloat newton[ORDER + 1];
+    newton_derivatives(ORDER, newton);
+    for (size_t head = 0; head < nodes->count;) {
+        ReadySource ready[READY_VECTORS];
+        bool reached[READY_VECTORS];
+        size_t count = 0;
+        for (; head < nodes->count && count < READY_VECTORS; head += LANES, count++) {
+            const Nodes s = load_sources(forest, nodes, head, sink, ready[count].moments);
+            reached[count] = is_reached(kernel, norm2(s.x, s.y, s.z), s.softening);
+            cast_ray(kernel, reached[count], ORDER, s.x, s.y, s.z, s.softening, &ready[count].ray);
+            ready[count].mass = s.mass;
+            ready[count].radius = s.radius;
+        }
+        for (size_t v = 0; v < count; v++) {
+            __asm__(""
+                    :
+                    : "r"(sums)
+                    : "memory"); /* or the compiler copies all the sums to other memory and back */
+            if (reached[v])
+                add_source(&ready[v], ready[v].ray.g, sink->radius, sums);
+            else
+                add_source(&ready[v], newton, sink->radius, sums);
+        }
+    }
+}
+
+static void add_points(Kernel kernel, const PointList *points, const Sink *sink, vfloat *restrict sums)
+{
+    for (const Points *p = points->points; p < points->points + points->count; p++) {
+        const vfloat r2 = norm2(p->x, p->y, p->z), softening = splat(p->softening);
+        vfloat g[ORDER + 1];
+        const vfloat u = radial(kernel, is_reached(kernel, r2, softening), ORDER, r2, softening, g);
+        p2l(p->x * u, p->y * u, p->z * u, g, p->mass * u, p->mass * u * u, sink->radius * u, sums);
+    }
 }
 
 static void add_to_local(const Forest *forest, Kernel kernel, const NodeList *nodes, const PointList *points,
                          const Sink *sink, Local *local)
 {
-    vfloat sums[LOCAL_STRIDE], g[ORDER_HIGHEST + 1];
-#pragma GCC unroll 100
-    for (int n = 0; n < LOCAL_STRIDE; n++)
+    vfloat partial[SUM_TERMS], sums[LOCAL_STRIDE];
+#pragma GCC unroll 256
+    for (int n = 0; n < SUM_TERMS; n++)
+        partial[n] = splat(0);
+    add_nodes(forest, kernel, nodes, sink, partial);
+    add_points(kernel, points, sink, partial);
+    sums_to_local(partial, sums);
+    for (int n = LOCAL_TERMS; n < LOCAL_STRIDE; n++)
         sums[n] = splat(0);
-    enum { B = 4 };
-    for (size_t first = 0; first < nodes->count; first += B * LANES) {
-        struct { vfloat x, y, z, u, mass, radius, g[ORDER_HIGHEST + 1], moments[STRIDE + 1]; } pairs[B];
-        size_t count = 0;
-        for (size_t head = first; head < nodes->count && count < B; head += LANES, count++) {
-            const Nodes s = load_sources(forest, nodes, head, sink, pairs[count].moments);
-            const vfloat u = radial_anywhere(kernel, norm2(s.x, s.y, s.z), s.softening, pairs[count].g);
-            pairs[count].x = s.x * u; pairs[count].y = s.y * u; pairs[count].z = s.z * u; pairs[count].u = u;
-            pairs[count].mass = s.mass * u; pairs[count].radius = s.radius * u;
-        }
-        for (size_t v = 0; v < count; v++)
-            m2l(pairs[v].x, pairs[v].y, pairs[v].z, pairs[v].g, pairs[v].mass, pairs[v].mass * pairs[v].u, sink->radius * pairs[v].u, pairs[v].radius, pairs[v].moments, sums);
-    }
-    for (const Points *p = points->points; p < points->points + points->count; p++) {
-        const vfloat u = radial_anywhere(kernel, norm2(p->x, p->y, p->z), p->softening, g), potential = p->mass * u;
-        p2l(p->x * u, p->y * u, p->z * u, g, potential, potential * u, sink->radius * u, sums);
-    }
 #pragma GCC unroll 32
     for (int n = 0; n < LOCAL_STRIDE; n += 4) {
         float4 quad;
@@ -92,8 +150,8 @@ static void shift_local(const Sink *parent, const Local *from, const Sink *child
     const float per_length = inverse_or_zero(parent->radius);
     l2l((float)(parent->centre[0] - child->centre[0]) * per_length,
         (float)(parent->centre[1] - child->centre[1]) * per_length,
-        (float)(parent->centre[2] - child->centre[2]) * per_length, parent->radius, child->radius * per_length,
-        from->term, to->term);
+        (float)(parent->centre[2] - child->centre[2]) * per_length, parent->radius,
+        child->radius * per_length, from->term, to->term);
     for (int n = LOCAL_TERMS; n < LOCAL_STRIDE; n++)
         to->term[n] = 0;
 }
@@ -108,20 +166,19 @@ static void evaluate_local(const Sink *sink, const Local *local, const vfloat of
 ALWAYS_INLINE void apply_sources(Kernel kernel, bool reached, const Nodes *s, const vfloat *coefficients,
                                  SinkLeaf *leaf)
 {
-    /* Two short loops overlap their steps better than one long chain of dependent instructions. */
-    struct { vfloat x, y, z, u, g[ORDER_HIGHEST + 1]; } pairs[LEAF_SIZE];
+    enum { DERIVATIVES = ORDER > 3 ? ORDER - 1 : 1 };
     const size_t count = leaf->count;
+    Ray rays[LEAF_SIZE];
+    for (size_t i = 0; i < count; i++)
+        cast_ray(kernel, reached, DERIVATIVES, s->x - leaf->x[i], s->y - leaf->y[i], s->z - leaf->z[i],
+                 s->softening, &rays[i]);
+    vfloat newton[ORDER + 1];
+    newton_derivatives(DERIVATIVES, newton);
     for (size_t i = 0; i < count; i++) {
-        const vfloat x = s->x - leaf->x[i], y = s->y - leaf->y[i], z = s->z - leaf->z[i];
-        vfloat g[ORDER_HIGHEST + 1];
-        const vfloat u = radial(kernel, reached, ORDER, norm2(x, y, z), s->softening, reached ? pairs[i].g : g);
-        pairs[i].x = x * u; pairs[i].y = y * u; pairs[i].z = z * u; pairs[i].u = u;
-    }
-    for (size_t i = 0; i < count; i++) {
-        vfloat g[ORDER_HIGHEST + 1];
-        newton_derivatives(ORDER, g);
-        const vfloat u = pairs[i].u, potential = s->mass * u, force = potential * u;
-        m2p(pairs[i].x, pairs[i].y, pairs[i].z, reached ? pairs[i].g : g, potential, force, s->radius * u, coefficients, leaf->field[i]);
+        const Ray *ray = &rays[i];
+        const vfloat potential = s->mass * ray->u;
+        m2p(ray->x, ray->y, ray->z, reached ? ray->g : newton, potential, potential * ray->u,
+            s->radius * ray->u, coefficients, leaf->field[i]);
     }
 }
 
@@ -135,7 +192,7 @@ static void apply_multipoles(const Forest *forest, Kernel kernel, const NodeList
         const vfloat gap = maximum(square_root(norm2(s.x, s.y, s.z)) - sink->radius, splat(0));
         if (kernel == KERNEL_PLUMMER)
             apply_sources(KERNEL_PLUMMER, false, &s, coefficients, leaf);
-        else if (mask_bits(within_spline(gap * gap, s.softening)))
+        else if (is_reached(kernel, gap * gap, s.softening))
             apply_sources(KERNEL_SPLINE, true, &s, coefficients, leaf);
         else
             apply_sources(KERNEL_SPLINE, false, &s, coefficients, leaf);
