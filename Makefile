@@ -24,24 +24,24 @@ REAL = double
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -Isrc/core/$(REAL) -I$(BUILD)/generated \
     $(HDF5_CFLAGS) $(INIH_CFLAGS) $(GSL_CFLAGS) $(PNG_CFLAGS) $(CPPFLAGS)
 COMPILE = $(MPICC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
-LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) $(GSL_LIBS) $(PNG_LIBS) -lm
+LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) $(GSL_LIBS) $(PNG_LIBS) \
+    $(GPU_LIBS) -lm
 
 .DEFAULT_GOAL := $(BUILD)/orbis
 .DELETE_ON_ERROR:
-.SECONDARY:
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 CLI_OBJECTS = $(call objects,$(wildcard src/cli/*.c))
-LIBRARY_OBJECTS = $(call objects,$(filter-out src/cli/%,$(wildcard src/*/*.c)) $(REAL_SOURCES))
+LIBRARY_OBJECTS = $(call objects,$(filter-out src/cli/% src/gpu/%,$(wildcard src/*/*.c)) $(REAL_SOURCES))
 REAL_SOURCES = $(wildcard src/*/real/*.c)
 QUAD_OBJECTS = $(call objects,$(REAL_SOURCES:%=quad/%))
 
 $(BUILD)/orbis: $(CLI_OBJECTS) $(BUILD)/liborbis.a
 	$(LINK)
 
-include src/tree/kernels.mk
+include $(wildcard src/*/*.mk)
 
-$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS) $(QUAD_OBJECTS) $(KERNEL_OBJECTS)
+$(BUILD)/liborbis.a: $(LIBRARY_OBJECTS) $(QUAD_OBJECTS) $(KERNEL_OBJECTS) $(GPU_OBJECTS)
 	@rm -f $@ && $(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c | $(BUILD)/generated/spline.h
@@ -53,10 +53,25 @@ $(QUAD_OBJECTS): $(BUILD)/quad/%.o: %.c | $(BUILD)/generated/spline.h
 	@mkdir -p $(@D)
 	$(COMPILE)
 
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-TEST_SUPPORT = $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+# These make again, so that they see what `deps` has just installed.
+.PHONY: deps demo
+REMAKE = $(MAKE) --no-print-directory $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+AFTER_DEPS = $(filter deps,$(MAKECMDGOALS))
+MPIRUN ?= mpirun
+MPI_ANYWHERE = OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+DEMO = $(BUILD)/demo
 
-$(BUILD)/tests/unit/test_%: $(BUILD)/tests/unit/test_%.o $(TEST_SUPPORT) $(BUILD)/liborbis.a
-	$(LINK) $(CHECK_LIBS)
+deps:
+	@scripts/install-packages $(shell sed 's/\#.*//' scripts/packages.txt)
+
+demo: $(AFTER_DEPS)
+	@+$(REMAKE) -s $(BUILD)/orbis
+	rm -rf $(DEMO)
+	$(MPI_ANYWHERE) $(MPIRUN) -np 2 $(BUILD)/orbis run ics/demo.ini output.dir=$(DEMO)
+	$(BUILD)/orbis render $(DEMO)/snapshot_0015.hdf5 -o $(DEMO)/collision.png
+	$(BUILD)/orbis report $(DEMO)
+
+include $(wildcard tests/*.mk tests/*/*.mk bench/*.mk) scripts/lint.mk
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

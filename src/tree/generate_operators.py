@@ -3,11 +3,12 @@
 Expansions are Cartesian Taylor series (Dehnen 2002, J. Comput. Phys. 179, 27). With multi-indices m and n,
 a source about its centre of mass c, a sink about z, R = c - z, and g(r) the softened 1/r:
 
-    M_m = sum of mass (position - c)^m        sum of L_n y^n = sum of M_m / m! d^m g(R + y),  at the point z - y
+    M_m = sum of mass (position - c)^m
+    the field at z - y = sum of M_m / m! d^m g(R + y) = sum of L_n y^n
 
-for |m| <= ORDER - 2 and |m| + |n| <= ORDER. The kernel enters only through g_k = (1/r d/dr)^k g. So that floats
-neither overflow nor underflow, the operators work with pure numbers. With u an inverse distance, s the source's
-radius and l the sink's:
+for |m| <= ORDER - 2 and |m| + |n| <= ORDER. The kernel enters only through g_k = (1/r d/dr)^k g. So that
+floats neither overflow nor underflow, the operators work with pure numbers. With u an inverse distance,
+s the source's radius and l the sink's:
 
     (x, y, z) = R u     g[k] = g_k / u^(2k+1)     M[m] = M_m / (mass s^|m|)     L[n] = L_n l^(|n|-1)
 
@@ -37,7 +38,7 @@ def indices(lowest: int, highest: int) -> list[Index]:
 
 
 def plus(n: Index, m: Index, times: int = 1) -> Index:
-    return tuple(a + times * b for a, b in zip(n, m))
+    return tuple(a + times * b for a, b in zip(n, m, strict=True))
 
 
 def minus(n: Index, m: Index) -> Index:
@@ -104,8 +105,8 @@ class Function:
 
 
 class Operators:
-    """A source's field is a sum of parts g[degree - traces] p(R), where the polynomial p comes from the moments
-    of one degree, traced so many times."""
+    """A source's field is a sum of parts g[degree - traces] p(R), where the polynomial p comes from the
+    moments of one degree, traced so many times."""
 
     def __init__(self, order: int) -> None:
         self.order = order
@@ -258,8 +259,8 @@ class Operators:
         """Each source serves many bodies, so the coefficients of its polynomials are prepared. Their gradient
         gives the force and, by Euler's theorem, their own value."""
         f = Function(
-            "m2p(vfloat x, vfloat y, vfloat z, const vfloat *g, vfloat potential, vfloat force, vfloat source, "
-            "const vfloat *restrict C, vfloat *restrict field)"
+            "m2p(vfloat x, vfloat y, vfloat z, const vfloat *g, vfloat potential, vfloat force, "
+            "vfloat source, const vfloat *restrict C, vfloat *restrict field)"
         )
         values, radial = ["g[0]"], ["g[1]"]
         gradient: list[list[str]] = [[], [], []]
@@ -300,8 +301,9 @@ class Operators:
             [
                 '#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "-Wunused-parameter"',
                 f"#define FOR_ORDER(name) FOR_ISA(name##_{self.order})",
-                f"enum {{ ORDER = {self.order}, LOCAL_TERMS = {len(self.locals)}, SUM_TERMS = {len(self.sums)}, "
-                f"MOMENT_TERMS = {len(self.moments)}, M2P_TERMS = {len(self.coefficients)} }};\n",
+                f"enum {{ ORDER = {self.order}, LOCAL_TERMS = {len(self.locals)}, "
+                f"SUM_TERMS = {len(self.sums)}, MOMENT_TERMS = {len(self.moments)}, "
+                f"M2P_TERMS = {len(self.coefficients)} }};\n",
                 *map(str, [*functions, prepare]),
                 "#pragma GCC diagnostic pop",
             ]
@@ -311,7 +313,7 @@ class Operators:
 def horner(polynomial: Polynomial, variable: str) -> str:
     powers = sorted(power for power, coefficient in polynomial.items() if coefficient)
     text = ""
-    for power, above in reversed(list(zip(powers, powers[1:] + powers[-1:]))):
+    for power, above in reversed(list(zip(powers, powers[1:] + powers[-1:], strict=True))):
         constant = f"(T){polynomial[power].numerator} / {polynomial[power].denominator}"
         text = f"({constant} + {product(*[variable] * (above - power), text)})" if text else f"({constant})"
     return product(text, *[variable if powers[0] > 0 else "inverse"] * abs(powers[0]))

@@ -1,6 +1,6 @@
 # vector/ is compiled once for each instruction set, and vector/order/ once more for each order of expansion.
 ORDERS = 1 4 5 6 7
-ifneq ($(filter x86_64-%,$(shell $(firstword $(MPICC)) -dumpmachine 2>/dev/null || $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64-%,$(shell $(MPICC) -dumpmachine 2>/dev/null)),)
 ISAS = portable avx2 avx512
 KERNEL_OBJECTS = $(call objects,src/tree/isa/choose_x86_64.c)
 else
@@ -10,6 +10,7 @@ endif
 
 ISA_FLAGS_avx2 = -mavx2 -mfma -mbmi -mbmi2 -mpopcnt
 ISA_FLAGS_avx512 = $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
+# Merging scalar moves into vectors only makes loads wait for the stores that they span.
 isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trapping-math -fno-tree-slp-vectorize
 
 GENERATOR = src/tree/generate_operators.py
@@ -19,7 +20,7 @@ $(BUILD)/generated/spline.h: $(GENERATOR)
 	@mkdir -p $(@D)
 	$(PYTHON) $< spline >$@
 
-$(BUILD)/generated/order%/operators.h: $(GENERATOR)
+$(ORDERS:%=$(BUILD)/generated/order%/operators.h): $(BUILD)/generated/order%/operators.h: $(GENERATOR)
 	@mkdir -p $(@D)
 	$(PYTHON) $< $* >$@
 

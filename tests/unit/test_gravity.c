@@ -1,0 +1,209 @@
+/* The force on every body against an independent sum.  Ranks: 1 3 8 */
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "gravity/gravity.h"
+#include "mpi/comm.h"
+#include "suite.h"
+#include "systems.h"
+#include "tree/kernels.h"
+
+typedef struct {
+    const char *name;
+    GravitySettings settings;
+    TestSystem system;
+    Bodies *bodies;
+    Gravity *gravity;
+    Timers timers;
+} Trial;
+
+static void compute(Trial *trial, GravityRequest request)
+{
+    Error error = {0};
+    ck_assert_msg(gravity_compute(trial->gravity, request, &error), "%s: %s", trial->name, error.message);
+    ck_assert_uint_eq(comm_total(trial->bodies->count), trial->system.count);
+}
+
+/* With the forces computed. */
+static Trial *trial_start(const Shape *shape, GravitySettings settings)
+{
+    Trial *trial = memory_allocate(1, sizeof *trial);
+    *trial = (Trial){.name = shape->name, .settings = settings, .system = system_create(shape)};
+    memcpy(trial->settings.softening, shape->softening, sizeof shape->softening);
+    trial->settings.constant = 0.7;
+    trial->settings.accuracy = settings.accuracy > 0 ? settings.accuracy : 1e-3;
+    trial->bodies = system_deal(&trial->system);
+    Error error = {0};
+    trial->gravity = gravity_create(&trial->settings, trial->bodies, &trial->timers, &error);
+    ck_assert_msg(trial->gravity, "%s", error.message);
+    compute(trial, (GravityRequest){0});
+    return trial;
+}
+
+static void trial_end(Trial *trial)
+{
+    gravity_destroy(trial->gravity);
+    bodies_destroy(trial->bodies);
+    free(trial->system.bodies);
+    free(trial);
+}
+
+static Errors errors_of(const Trial *trial, int level)
+{
+    return system_errors(&trial->system, &trial->settings, trial->bodies, level);
+}
+
+static void assert_promise(const Trial *trial, int level)
+{
+    const Errors errors = errors_of(trial, level);
+    const double accuracy = trial->settings.accuracy;
+    ck_assert_msg(errors.p99 <= accuracy && errors.worst <= 20 * accuracy && errors.potential <= 3 * accuracy,
+                  "%s, kernel %d, accuracy %g: p99 %.2g, worst %.2g, potential %.2g", trial->name,
+                  trial->settings.kernel, accuracy, errors.p99, errors.worst, errors.potential);
+}
+
+static void try_promise(const Shape *shape, GravitySettings settings)
+{
+    Trial *trial = trial_start(shape, settings);
+    assert_promise(trial, 0);
+    trial_end(trial);
+}
+
+START_TEST(keeps_the_promise_for_every_shape)
+{
+    try_promise(&shapes[_i], (GravitySettings){.kernel = KERNEL_SPLINE});
+    try_promise(&shapes[_i], (GravitySettings){.kernel = KERNEL_PLUMMER});
+}
+END_TEST
+
+START_TEST(keeps_the_promise_at_every_accuracy)
+{
+    try_promise(&shapes[_i], (GravitySettings){.accuracy = 1e-2, .kernel = (Kernel)(_i % 2)});
+    try_promise(&shapes[_i], (GravitySettings){.accuracy = 1e-4, .kernel = (Kernel)((_i + 1) % 2)});
+    try_promise(&shapes[_i], (GravitySettings){.accuracy = 1e-5, .kernel = (Kernel)(_i % 2)});
+}
+END_TEST
+
+START_TEST(keeps_the_promise_with_narrower_vectors)
+{
+    for (Vectors vectors = VECTORS_AVX2; vectors <= VECTORS_PORTABLE; vectors++)
+        if (kernels_choose(vectors))
+            try_promise(&shapes[_i], (GravitySettings){.vectors = vectors,
+                                                       .accuracy = _i % 3 ? 1e-3 : 1e-4,
+                                                       .kernel = (Kernel)((_i + vectors) % 2)});
+}
+END_TEST
+
+START_TEST(direct_sum_is_exact)
+{
+    Trial *trial =
+        trial_start(&shapes[_i], (GravitySettings){.solver = SOLVER_DIRECT,
+                                                   .kernel = (Kernel)(_i % 2),
+                                                   .vectors = _i % 3 ? VECTORS_AUTO : VECTORS_PORTABLE});
+    const Errors errors = errors_of(trial, 0);
+    ck_assert_msg(errors.worst < 1e-10 && errors.potential < 1e-8, "%s: %g, %g", trial->name, errors.worst,
+                  errors.potential);
+    trial_end(trial);
+}
+END_TEST
+
+/* Monopoles about the centre of mass err as the square of the angle, or faster as their errors cancel. */
+START_TEST(barnes_hut_converges_and_knows_its_error)
+{
+    double previous = 0.1;
+    for (int halving = 0; halving < 3; halving++) {
+        Trial *trial =
+            trial_start(&shapes[_i], (GravitySettings){.solver = SOLVER_TREE, .theta = ldexp(0.6, -halving)});
+        const double p99 = errors_of(trial, 0).p99;
+        ck_assert_msg(p99 < previous / 2.5 && p99 > previous / 100, "p99 %g after %g", p99, previous);
+        ck_assert_double_eq_tol(gravity_state(trial->gravity)->error.p99 / p99, 1, 0.3);
+        previous = p99;
+        trial_end(trial);
+    }
+}
+END_TEST
+
+START_TEST(refitted_trees_serve_any_active_set)
+{
+    Trial *trial = trial_start(&shapes[_i], (GravitySettings){0});
+    for (size_t i = 0; i < trial->bodies->count; i++) /* half of the bodies, a quarter, and so on */
+        trial->bodies->level[i] = (uint8_t)__builtin_ctzll(random_bits(trial->bodies->id[i]));
+    for (int level = 1; level <= 13; level += 3) {
+        for (size_t i = 0; i < trial->system.count; i++)
+            trial->system.bodies[i].position[i % 3] *= 1.05;
+        system_move(&trial->system, trial->bodies);
+        compute(trial, (GravityRequest){level, .refit = level != 4});
+        size_t active = 0;
+        for (size_t i = 0; i < trial->bodies->count; i++)
+            active += trial->bodies->level[i] >= level;
+        ck_assert_uint_eq(gravity_state(trial->gravity)->active_count, active);
+        const Errors errors = errors_of(trial, level);
+        ck_assert_msg(errors.worst < 5e-3, "%s, level %d: %g", trial->name, level, errors.worst);
+    }
+    trial_end(trial);
+}
+END_TEST
+
+START_TEST(every_body_may_change_rank)
+{
+    Trial *trial = trial_start(&shapes[0], (GravitySettings){.balance = (Balance)_i});
+    for (size_t i = 0; i < trial->system.count; i++)
+        for (int k = 0; k < 3; k++)
+            trial->system.bodies[i].position[k] *= -1;
+    system_move(&trial->system, trial->bodies);
+    compute(trial, (GravityRequest){0});
+    assert_promise(trial, 0);
+    uint64_t ids = 0;
+    for (size_t i = 0; i < trial->bodies->count; i++)
+        ids += trial->bodies->id[i] - FIRST_ID;
+    ck_assert_uint_eq(comm_total(ids), trial->system.count * (trial->system.count - 1) / 2);
+    if (trial->settings.balance == BALANCE_BODIES)
+        ck_assert_double_eq_tol((double)trial->bodies->count, (double)trial->system.count / comm_size(), 3);
+    trial_end(trial);
+}
+END_TEST
+
+START_TEST(interactions_are_balanced)
+{
+    Shape shape = shapes[_i];
+    shape.count = 30000;
+    Trial *trial = trial_start(&shape, (GravitySettings){0});
+    compute(trial, (GravityRequest){0});
+    ck_assert_double_lt(gravity_interactions(trial->gravity).imbalance, 1.05);
+    trial_end(trial);
+}
+END_TEST
+
+START_TEST(threads_change_no_bit)
+{
+    Shape shape = shapes[1];
+    shape.count = 20000 * (size_t)(comm_size() > 1 ? 3 : 2);
+    Trial *one = trial_start(&shape, (GravitySettings){0});
+    omp_set_num_threads(3);
+    Trial *three = trial_start(&shape, (GravitySettings){0});
+    omp_set_num_threads(1);
+    ck_assert_uint_eq(one->bodies->count, three->bodies->count);
+    const size_t bytes = one->bodies->count * sizeof(double);
+    ck_assert_mem_eq(one->bodies->id, three->bodies->id, bytes);
+    ck_assert_mem_eq(one->bodies->acceleration[0], three->bodies->acceleration[0], bytes);
+    ck_assert_mem_eq(one->bodies->potential, three->bodies->potential, bytes);
+    trial_end(one);
+    trial_end(three);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, keeps_the_promise_for_every_shape, 0, shape_count);
+    tcase_add_loop_test(tests, keeps_the_promise_at_every_accuracy, 0, comm_size() < 8 ? shape_count : 3);
+    tcase_add_loop_test(tests, keeps_the_promise_with_narrower_vectors, 0,
+                        comm_size() == 1 ? shape_count : 2);
+    tcase_add_loop_test(tests, direct_sum_is_exact, 0, shape_count);
+    tcase_add_loop_test(tests, barnes_hut_converges_and_knows_its_error, 0, 1);
+    tcase_add_loop_test(tests, refitted_trees_serve_any_active_set, 0, 5);
+    tcase_add_loop_test(tests, every_body_may_change_rank, 0, 3);
+    tcase_add_loop_test(tests, interactions_are_balanced, 0, 2);
+    tcase_add_test(tests, threads_change_no_bit);
+}
