@@ -10,7 +10,7 @@
 #include "mpi/comm.h"
 
 /* Up to this many bodies the direct sum is the fastest way to keep the promise. */
-enum { FEW_BODIES = 256 };
+enum { FEW_BODIES = 512 };
 
 struct Gravity {
     GravitySettings settings;

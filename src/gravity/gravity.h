@@ -22,7 +22,9 @@ typedef struct {
 /* Relative errors against exact sums, for the worst particle type. */
 typedef struct {
     double p99, worst;
-    double tail; /* the mean of the largest 3%: near the 99th percentile, but steadier in a small sample */
+    /* The mean of the largest 3%, which is near the 99th percentile but steadier in a small sample,
+     * with a margin for how much it may change before the next check. */
+    double tail;
     size_t sample;
 } ForceError;
 

@@ -12,6 +12,9 @@
 
 #define TAIL 0.03
 
+/* Among N bodies the tail changes from one tree to the next by about this, over sqrt(N). */
+#define FICKLENESS 20
+
 /* The place among a type's `total` bodies of its pick number `pick`: one at random from each equal stretch.
  */
 static uint64_t place_of_pick(uint64_t pick, uint64_t picks, uint64_t total, uint64_t seed)
@@ -47,6 +50,7 @@ Sample sample_draw(const Direct *direct, size_t size, uint64_t seed)
             pick[type]++;
     }
     Sample sample = {.index = memory_allocate(TYPE_COUNT * size + (size_t)(1 / HEAVY) + 1, sizeof(uint32_t))};
+    memcpy(sample.population, total, sizeof total);
     for (size_t i = 0; i < bodies->count; i++) {
         const int type = bodies->type[i];
         const bool picked = place[type]++ == next[type];
@@ -99,7 +103,7 @@ ForceError sample_measure(const Sample *sample, const Bodies *bodies, double acc
         double tail = 0;
         for (size_t s = first; s < first + tail_count; s++)
             tail += all[s].error / (double)tail_count;
-        result.tail = fmax(result.tail, tail);
+        result.tail = fmax(result.tail, tail * fmin(1 + FICKLENESS / sqrt((double)sample->population[all[first].type]), 2));
         result.p99 = fmax(result.p99, all[first + (count - 1) / 100].error);
         result.worst = fmax(result.worst, all[first].error);
     }

@@ -8,6 +8,7 @@ typedef struct {
     size_t count; /* on this rank */
     uint32_t *index;
     ExactForce *exact;
+    uint64_t population[TYPE_COUNT]; /* from which it was drawn */
 } Sample;
 
 /* Where contributions cancel, an error is measured against this fraction of their summed sizes instead of

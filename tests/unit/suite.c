@@ -1,5 +1,6 @@
 #include "suite.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "mpi/comm.h"
@@ -17,6 +18,7 @@ int main(int argc, char **argv)
     const int failed = srunner_ntests_failed(runner);
     if (failed || comm_rank() == 0)
         srunner_print(runner, CK_NORMAL);
+    fflush(stdout);
     srunner_free(runner);
     if (failed) /* the other ranks may be waiting for this one */
         comm_abort(STATUS_FAILED);

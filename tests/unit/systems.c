@@ -59,6 +59,7 @@ static TestBody tracers_in_shell(size_t i, size_t n)
 static TestBody one_mass(size_t i, size_t n) { return at_radius(i, 10 * uniform(i, 0), i == n / 2); }
 static TestBody no_mass(size_t i, size_t n) { return at_radius(i, (double)n, 0); }
 static TestBody dominant_mass(size_t i, size_t n) { return i ? plummer(i, n) : at_radius(i, 0, 1e6); }
+static TestBody sun(size_t i, size_t n) { return i ? plummer(i, n) : (TestBody){{0}, 1e3, 2}; }
 static TestBody mass_decades(size_t i, size_t n)
 {
     return at_radius(i, uniform(i, 0), pow(1e8, -uniform(i, 3)) / n);
@@ -121,12 +122,13 @@ const Shape shapes[] = {
     {"straddling binary", 2000, ALL(1e-12), straddling_binary},
     {"tracers in a shell", 2400, ALL(0.01), tracers_in_shell},
     {"one mass", 1000, ALL(0.01), one_mass},
-    {"no mass", 300, ALL(0.01), no_mass},
+    {"no mass", 600, ALL(0.01), no_mass},
     {"dominant mass", 2000, ALL(1e-4), dominant_mass},
+    {"sun of its own type", 1500, {0, 1e-3, 1e-9}, sun},
     {"masses over eight decades", 2000, ALL(0.001), mass_decades},
     {"SI units", 2000, ALL(3e18), si_units},
     {"tiny units", 2000, ALL(1e-32), tiny_units},
-    {"just above the direct sum", 257, ALL(0.01), plummer},
+    {"just above the direct sum", 513, ALL(0.01), plummer},
     {"fewer bodies than ranks", 2, ALL(0.01), plummer},
     {"one body", 1, ALL(0.01), plummer},
 };

@@ -49,13 +49,22 @@ ALWAYS_INLINE vmask accept_m2l(Acceptance rule, const Nodes *source, const Sink 
     return less((source->radius + sink->radius) * u, splat(rule.theta)) & less(error, splat(sink->far_limit));
 }
 
+/* Whether a body may take its own softened potential along with the rest of this node's, and subtract it
+ * afterwards, without rounding swamping what is left. */
+ALWAYS_INLINE vmask is_mild_within(const Nodes *source, vfloat limit)
+{
+    return less(0x1p-23F * source->mass, limit * source->softening * source->softening);
+}
+
 /* M2P: each of the sink's bodies takes the node's multipoles. r2 is to the nearest of them. */
 ALWAYS_INLINE vmask accept_m2p(Acceptance rule, const Nodes *source, vfloat r2, vfloat limit)
 {
     const vfloat u = inverse_distance(rule, r2, source->softening), angle = source->radius * u;
     const vfloat error = source->mass * u * u * power(source->spread * u, source_order(rule.order));
     const vfloat clear = 1 - 0.5F * angle; /* near the source's edge the series converges slowly */
-    return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear);
+    const vmask outside = less(1.001F * source->radius * source->radius, r2);
+    return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear) &
+           (outside | is_mild_within(source, limit));
 }
 
 /* P2L: each of these bodies enters the sink's local expansion. */

@@ -151,8 +151,7 @@ ALWAYS_INLINE vmask has_plain_pairs(Kernel kernel, const Nodes *source, vfloat n
     const vmask apart = less(reach * reach, nearest2);
     if (kernel == KERNEL_SPLINE)
         return apart;
-    return apart |
-           (less(blur, softening) & less(0x1p-23F * source->mass, sink->limit * softening * softening));
+    return apart | (less(blur, softening) & is_mild_within(source, splat(sink->limit)));
 }
 
 bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *leaf, const NodeList *undecided,
