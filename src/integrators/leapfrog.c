@@ -50,7 +50,9 @@ static uint64_t population_from(const Leapfrog *leapfrog, int level)
     return count;
 }
 
-/* Returns the greatest 1 / dt^2 on this rank. */
+/* Returns the greatest 1 / dt^2 on this rank. Short loops over a few bodies overlap their divisions and
+ * roots. */
+enum { FEW = 64 };
 static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t population[LEVELS])
 {
     const System *system = &leapfrog->base.system;
@@ -64,21 +66,31 @@ static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t popula
             acceleration_rate2(system->time->eta, system->physics->softening[type], unit * unit);
     Extreme fastest = {0};
 #pragma omp parallel for reduction(greatest : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
-    for (size_t s = 0; s < state->active_count; s++) {
-        const uint32_t i = state->active[s];
-        const double rate2 = step_rate2(system, &leapfrog->heavies, i),
-                     scale = per_acceleration[bodies->type[i]];
-        const double acceleration[3] = {scale * bodies->acceleration[0][i],
-                                        scale * bodies->acceleration[1][i],
-                                        scale * bodies->acceleration[2][i]};
-        const double rate = trend_next_rate(&leapfrog->trend[i], sqrt(rate2) * unit, acceleration,
-                                            per_stride_before * (double)(INT64_C(1) << bodies->level[i]));
-        const uint64_t parts = (uint64_t)(int64_t)(stride * rate < 0x1p59 ? stride * rate : 0x1p59);
-        const int needed = 63 - __builtin_clzll(2 * parts + 1), level = needed > lowest ? needed : lowest;
-        bodies->level[i] = (uint8_t)level;
-        population[level]++;
-        if (rate2 >= fastest.value)
-            fastest = extreme_greater(fastest, (Extreme){rate2, bodies->id[i]});
+    for (size_t first = 0; first < state->active_count; first += FEW) {
+        const uint32_t *active = state->active + first;
+        const size_t count = state->active_count - first < FEW ? state->active_count - first : FEW;
+        double rate[FEW];
+        for (size_t s = 0; s < count; s++) {
+            const double rate2 = step_rate2(system, &leapfrog->heavies, active[s]);
+            rate[s] = sqrt(rate2) * unit;
+            if (rate2 >= fastest.value)
+                fastest = extreme_greater(fastest, (Extreme){rate2, bodies->id[active[s]]});
+        }
+        for (size_t s = 0; s < count; s++) {
+            const uint32_t i = active[s];
+            const double scale = per_acceleration[bodies->type[i]];
+            const double acceleration[3] = {scale * bodies->acceleration[0][i],
+                                            scale * bodies->acceleration[1][i],
+                                            scale * bodies->acceleration[2][i]};
+            rate[s] = trend_next_rate(&leapfrog->trend[i], rate[s], acceleration,
+                                      per_stride_before * (double)(INT64_C(1) << bodies->level[i]));
+        }
+        for (size_t s = 0; s < count; s++) {
+            const uint64_t parts = (uint64_t)(int64_t)(stride * rate[s] < 0x1p59 ? stride * rate[s] : 0x1p59);
+            const int needed = 63 - __builtin_clzll(2 * parts + 1), level = needed > lowest ? needed : lowest;
+            bodies->level[active[s]] = (uint8_t)level;
+            population[level]++;
+        }
     }
     return fastest;
 }

@@ -11,14 +11,11 @@ typedef struct {
     int8_t acceleration[4]; /* 127 is rate^2, which none exceeds */
 } Trend;
 
-/* The change of the acceleration during a step counts this many times as much as the acceleration itself. */
-#define JERK_WEIGHT 1.25
-
 /* A step chosen at its start makes energy drift, since the reversed motion would choose otherwise. So the
  * limit is extrapolated to the middle of the step (after Dehnen 2017, MNRAS 472, 1226).
  *
  * The acceleration falls to zero for a moment as a body crosses a galaxy's centre, just where a long step
- * does most harm. So its rate of change sets a limit too.
+ * does most harm. So its rate of change sets a limit too: dt^3 |da/dt| = 1.
  *
  * `wanted`, `last` and the result are rates: 1 / step. */
 static inline double trend_next_rate(Trend *trend, double wanted, const double acceleration[3], double last)
@@ -34,7 +31,7 @@ static inline double trend_next_rate(Trend *trend, double wanted, const double a
         rate *= 1 - (slope < -1 ? -1 : slope > 0.5 ? 0.5 : slope) / 2;
         double jerk2 = 0;
         for (int k = 0; k < 3; k++)
-            jerk2 += pow(JERK_WEIGHT * per_time * (acceleration[k] - unit * trend->acceleration[k]), 2);
+            jerk2 += pow(per_time * (acceleration[k] - unit * trend->acceleration[k]), 2);
         const double cube = rate * rate * rate;
         if (jerk2 > cube * cube)
             rate = pow(jerk2, 1.0 / 6);

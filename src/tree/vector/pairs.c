@@ -36,14 +36,34 @@ ALWAYS_INLINE void add_sums(vfloat *field, const Sums *sums)
     field[POTENTIAL] += 0.5F * sums->potential;
 }
 
+/* Of a few vectors of sources. A pair within `within2` is reached by the spline, blurred, or at one position.
+ */
+enum { BLOCK = 32 };
+typedef struct {
+    float within2[BLOCK];
+    int32_t plain[BLOCK][LEAF_SIZE]; /* for each body, the lanes that are not */
+} Specials;
+
+ALWAYS_INLINE vfloat inverse_if_plain(vfloat r2, Specials *specials, size_t v, size_t i)
+{
+    if (!specials)
+        return rough_inverse_root(r2);
+    const vmask plain = less(splat(specials->within2[v]), r2);
+    specials->plain[v][i] = (int32_t)mask_bits(plain);
+    return where(plain, rough_inverse_root(r2));
+}
+
 /* Two bodies at a time, whose chains of instructions overlap. */
-ALWAYS_INLINE void add_distant(Kernel kernel, const PointList *list, SinkLeaf *leaf)
+ALWAYS_INLINE void add_plain(Kernel kernel, const Points *restrict points, size_t count,
+                             Specials *restrict specials, SinkLeaf *restrict leaf)
 {
     for (size_t i = 0; i < leaf->count; i += 2) {
         Sums first = {0}, second = {0};
-        for (const Points *p = list->points, *end = p + list->count; p < end; p++) {
+        for (size_t v = 0; v < count; v++) {
+            const Points *p = &points[v];
             const Separation a = separation(kernel, p, leaf, i), b = separation(kernel, p, leaf, i + 1);
-            const vfloat u_a = rough_inverse_root(a.r2), u_b = rough_inverse_root(b.r2);
+            const vfloat u_a = inverse_if_plain(a.r2, specials, v, i),
+                         u_b = inverse_if_plain(b.r2, specials, v, i + 1);
             add_pair(&first, a, u_a, p->mass);
             add_pair(&second, b, u_b, p->mass);
         }
@@ -55,9 +75,9 @@ ALWAYS_INLINE void add_distant(Kernel kernel, const PointList *list, SinkLeaf *l
 void FOR_ISA(add_distant_pairs)(Kernel kernel, const PointList *list, SinkLeaf *leaf)
 {
     if (kernel == KERNEL_PLUMMER)
-        add_distant(KERNEL_PLUMMER, list, leaf);
+        add_plain(KERNEL_PLUMMER, list->points, list->count, NULL, leaf);
     else
-        add_distant(KERNEL_SPLINE, list, leaf);
+        add_plain(KERNEL_SPLINE, list->points, list->count, NULL, leaf);
 }
 
 /* Returns the lanes that are blurred. */
@@ -78,40 +98,42 @@ ALWAYS_INLINE unsigned add_special_pairs(Kernel kernel, const Points *p, vmask l
     return mask_bits(less(splat(1), u * sink->blur));
 }
 
+/* The places v LEAF_SIZE + i of the vectors and bodies that have any. */
+ALWAYS_INLINE size_t list_specials(const Specials *specials, size_t vectors, size_t bodies, int32_t *places)
+{
+    vint lane;
+    for (int l = 0; l < LANES; l++)
+        lane[l] = l;
+    size_t count = 0;
+    for (size_t v = 0; v < vectors; v++)
+        for (size_t i = 0; i < bodies; i += LANES) {
+            const vmask some =
+                less_int((vint)load(&specials->plain[v][i]), (vint){0} + (int32_t)first_bits(LANES));
+            const unsigned wanted = mask_bits(some) & first_bits(bodies - i);
+            store(places + count, (vfloat)compress(lane + (int32_t)(v * LEAF_SIZE + i), wanted));
+            count += count_bits(wanted);
+        }
+    return count;
+}
+
 /* The special pairs are only noted at first: a branch would be mispredicted several times for every body. */
 ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *sink, SinkLeaf *leaf)
 {
-    enum { BLOCK = 32 };
     unsigned blurred = 0;
     for (size_t first = 0; first < list->count; first += BLOCK) {
         const Points *points = list->points + first;
         const size_t count = list->count - first < BLOCK ? list->count - first : BLOCK;
-        int32_t special[LEAF_SIZE * BLOCK + LANES];
-        float special2[BLOCK]; /* within it, a pair is reached by the spline, blurred, or at one position */
+        Specials specials;
         for (size_t v = 0; v < count; v++)
-            special2[v] = larger(points[v].softening2 * (kernel == KERNEL_SPLINE ? 4 * SPLINE_CORE2 : 1),
-                                 sink->blur * sink->blur);
-        for (size_t i = 0; i < leaf->count; i++) {
-            Sums sums = {0};
-            for (size_t v = 0; v < count; v++) {
-                const Separation s = separation(kernel, &points[v], leaf, i);
-                const vmask near = less_equal(s.r2, splat(special2[v]));
-                special[i * count + v] = (int32_t)(mask_bits(near) | (i * BLOCK + v) << 16);
-                add_pair(&sums, s, where(~near, rough_inverse_root(s.r2)), points[v].mass);
-            }
-            add_sums(leaf->field[i], &sums);
-        }
-        size_t special_count = 0;
-        for (size_t n = 0, end = leaf->count * count; n < end; n += LANES) {
-            const vint notes = (vint)load(special + n);
-            const unsigned any = mask_bits(less_int((vint){0}, notes & 0xffff)) & first_bits(end - n);
-            store(special + special_count, (vfloat)compress(notes, any));
-            special_count += count_bits(any);
-        }
-        for (size_t n = 0; n < special_count; n++) {
-            const unsigned note = (unsigned)special[n];
-            blurred |= add_special_pairs(kernel, &points[(note >> 16) % BLOCK], bits_mask(note & 0xffff),
-                                         sink, leaf, (note >> 16) / BLOCK);
+            specials.within2[v] =
+                larger(points[v].softening2 * (kernel == KERNEL_SPLINE ? 4 * SPLINE_CORE2 : 1),
+                       sink->blur * sink->blur);
+        add_plain(kernel, points, count, &specials, leaf);
+        int32_t places[BLOCK * LEAF_SIZE + LANES];
+        for (size_t n = 0, end = list_specials(&specials, count, leaf->count, places); n < end; n++) {
+            const size_t v = (size_t)places[n] / LEAF_SIZE, i = (size_t)places[n] % LEAF_SIZE;
+            blurred |= add_special_pairs(kernel, &points[v], ~bits_mask((unsigned)specials.plain[v][i]), sink,
+                                         leaf, i);
         }
     }
     return !blurred;

@@ -60,16 +60,18 @@ ALWAYS_INLINE void load_sink_offsets(const Walker *walker, size_t first, size_t 
             offset[k] = where(first_lanes(end - first), offset[k]);
 }
 
-/* A sphere about the middle of the bodies' box. */
+/* A sphere about the middle of the bodies' box, or for a large sink about their mean, where errors cancel
+ * best. */
 static Sink measure_sink(const Walker *walker, Span span, float softening)
 {
     Sink sink = {.span = span, .softening = softening};
     for (int k = 0; k < 3; k++)
         sink.centre[k] = walker->position[k][span.first];
-    vfloat low[3] = {0}, high[3] = {0}, limit = splat(INFINITY), offset[3], farthest2 = {0};
+    vfloat sum[3] = {0}, low[3] = {0}, high[3] = {0}, limit = splat(INFINITY), offset[3], farthest2 = {0};
     for (size_t i = span.first; i < span.end; i += LANES) {
         load_sink_offsets(walker, i, span.end, sink.centre, offset);
         for (int k = 0; k < 3; k++) {
+            sum[k] += offset[k];
             low[k] = minimum(low[k], offset[k]);
             high[k] = maximum(high[k], offset[k]);
         }
@@ -79,15 +81,17 @@ static Sink measure_sink(const Walker *walker, Span span, float softening)
     const float4 above = greatest_of_each(high[0], high[1], high[2], high[2]), width = above + below;
     sink.limit = -below[3];
     sink.widest_axis = width[0] >= larger(width[1], width[2]) ? 0 : 1 + (width[2] > width[1]);
+    const size_t count = span.end - span.first;
+    const float4 centre =
+        count > LARGE_SINK ? sum_each(sum[0], sum[1], sum[2], sum[2]) / (float)count : 0.5F * (above - below);
     for (int k = 0; k < 3; k++)
-        sink.centre[k] += 0.5F * (above[k] - below[k]);
+        sink.centre[k] += centre[k];
     for (size_t i = span.first; i < span.end; i += LANES) {
         load_sink_offsets(walker, i, span.end, sink.centre, offset);
         farthest2 = maximum(farthest2, norm2(offset[0], offset[1], offset[2]));
     }
     sink.radius = sqrtf(greatest_lane(farthest2));
     sink.blur = 0x1p-23F * sink.radius / walker->walk->method->rounding;
-    const size_t count = span.end - span.first;
     sink.far_limit = count > LARGE_SINK ? sink.limit * sqrtf((float)LARGE_SINK / (float)count) : sink.limit;
     return sink;
 }
@@ -140,14 +144,17 @@ static void deliver(const Walker *walker, Span span, const Results *results, flo
     const double unit = walk->method->acceleration_unit, potential_unit = -unit / walk->method->length_scale;
     double *const column[4] = {bodies->acceleration[0], bodies->acceleration[1], bodies->acceleration[2],
                                bodies->potential};
+    const uint32_t *body = walker->body + span.first;
+    const size_t count = span.end - span.first;
     const bool add = walk->remote;
-    for (size_t s = span.first; s < span.end; s++) {
-        const uint32_t i = walker->body[s];
-        for (int k = 0; k < 4; k++)
-            column[k][i] = (add ? column[k][i] : 0) +
-                           results->field[k][s - span.first] * (k == POTENTIAL ? potential_unit : unit);
-        walk->sinks->cost[i] = (add ? walk->sinks->cost[i] : BODY_COST) + cost;
+    for (int k = 0; k < FIELD_SIZE; k++) {
+        const double factor = k == POTENTIAL ? potential_unit : unit;
+        for (size_t s = 0; s < count; s++)
+            column[k][body[s]] = (add ? column[k][body[s]] : 0) + results->field[k][s] * factor;
     }
+    float *costs = walk->sinks->cost;
+    for (size_t s = 0; s < count; s++)
+        costs[body[s]] = (add ? costs[body[s]] : BODY_COST) + cost;
 }
 
 static const PointList *load_leaves(Walker *walker, const Sink *sink, const NodeList *leaves)
