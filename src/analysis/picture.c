@@ -31,7 +31,7 @@ static void expose(View *view, const Projection *projection, const RenderSetting
 {
     view->brightest = settings->brightest > 0 ? settings->brightest
                                               : white_level(projection, settings->width * settings->height);
-    const double resolved = log10(view->brightest / (3 * projection->grain * projection->unit));
+    const double resolved = log10(view->brightest / (6 * projection->grain * projection->unit));
     view->decades = settings->decades > 0 ? settings->decades : fmax(2, fmin(resolved, 5.5));
 }
 
@@ -111,13 +111,6 @@ bool picture_draw(View *view, const Snapshot *snapshot, const Parameters *parame
     const RenderSettings *settings = &parameters->render;
     const Layers layers = layers_choose(snapshot->bodies, settings);
     *png = (Png){0};
-    uint64_t shown = 0;
-    for (int layer = 0; layer < LAYER_COUNT; layer++)
-        shown += layers.bodies[layer];
-    if (!shown)
-        return error_input(
-            error, "%s: no body has a type in render.types; leave it out, or see `orbis info` for the types",
-            parameters_origin(parameters, "render.types"));
     if (!view_aim(view, snapshot, &layers, parameters, error))
         return false;
     Projection projection = projection_create(snapshot->bodies, &layers, view, settings);

@@ -98,6 +98,13 @@ bool view_aim(View *view, const Snapshot *snapshot, const Layers *layers, const 
               Error *error)
 {
     const RenderSettings *settings = &parameters->render;
+    uint64_t shown = 0;
+    for (int layer = 0; layer < LAYER_COUNT; layer++)
+        shown += layers->bodies[layer];
+    if (!shown)
+        return error_input(
+            error, "%s: no body has a type in render.types; leave it out, or see `orbis info` for the types",
+            parameters_origin(parameters, "render.types"));
     if (settings->follow && !follow(view, snapshot, parameters, error))
         return false;
     if (view->extent > 0)

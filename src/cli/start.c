@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/view.h"
 #include "cli/briefing.h"
 #include "cli/say.h"
 #include "core/memory.h"
@@ -190,10 +191,10 @@ static bool generate(Parameters *parameters, size_t bytes_per_body, Snapshot *st
                      Error *error)
 {
     Plan plan = plan_create(parameters);
+    *source = (SnapshotSource){.format = "galaxy models"};
     if (labels_name(parameters, &start->header, error) &&
         complete_plan(parameters, bytes_per_body, &plan, &start->header.units, error)) {
         start->bodies = galaxies_generate(&plan);
-        *source = (SnapshotSource){.format = "galaxy models"};
         count_types(start->bodies, source->counts);
         comm_sum_counts(source->counts, TYPE_COUNT);
     }
@@ -261,7 +262,7 @@ static bool check_request(const Parameters *parameters, Error *error)
 
 /* A run draws frames when it writes diagnostics, and fits its longest step to the shortest of its intervals.
  */
-static bool fit_frames(Parameters *parameters, Error *error)
+static bool fit_frames(Parameters *parameters, const Snapshot *start, Error *error)
 {
     OutputSettings *output = &parameters->output;
     const double frames = parameters->render.interval;
@@ -278,7 +279,9 @@ static bool fit_frames(Parameters *parameters, Error *error)
                 error,
                 "%s: frames would be unevenly spaced; make render.interval a whole multiple of output.%s",
                 parameters_origin(parameters, "render.interval"), p ? "interval" : "diagnostics_interval");
-    return true;
+    const Layers layers = layers_choose(start->bodies, &parameters->render);
+    return view_aim(&(View){0}, start, &layers, parameters,
+                    error); /* refuses now what the first frame would */
 }
 
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
@@ -290,7 +293,7 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
     if (!check_nothing_is_guessed(parameters, &start->header, source.counts[0], error) ||
         !fill_softening(parameters, source.counts, error))
         return discard(start);
-    if (!fit_frames(parameters, error))
+    if (!fit_frames(parameters, start, error))
         return discard(start);
     SnapshotHeader isolated = {.time = start->header.time, .units = start->header.units};
     memcpy(isolated.galaxy_names, start->header.galaxy_names, sizeof isolated.galaxy_names);

@@ -166,7 +166,7 @@ const Parameter parameter_table[] = {
      .help = "The scale radius of the bulge; a fifth of radius if not given."},
     {GALAXY(black_hole_mass), KIND_NUMBER, "0", NOT_NEGATIVE, MASS, DISC_ONLY,
      .help = "The part of mass that is in one body at the centre."},
-    {GALAXY(star_share), KIND_NUMBER, "0.4", BETWEEN(0.001, 0.999), DISC_ONLY,
+    {GALAXY(star_share), KIND_NUMBER, "0.25", BETWEEN(0.001, 0.999), DISC_ONLY,
      .help = "The fraction of bodies that make up the disc and the bulge."},
     {GALAXY(inclination), KIND_NUMBER, "0", BETWEEN(-360, 360), ANGLE,
      .models = FOR(MODEL_DISC) | FOR(MODEL_FILE),

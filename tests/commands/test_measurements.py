@@ -110,7 +110,7 @@ def test_a_cold_sphere_falls_freely(orbis):
     ],
 )
 def test_a_sphere_keeps_its_lagrangian_radii(orbis, values, crossing_time):
-    """Means over time take out the noise of so few bodies; bench/equilibrium.py uses more."""
+    """To 3% and the noise of so few bodies; bench/equilibrium.py uses enough to do without that."""
     words = [*keys("galaxy.g", bodies=6000, **values), "gravity.accuracy=0.01", "time.eta=0.03"]
     orbis(
         "run",
@@ -120,8 +120,8 @@ def test_a_sphere_keeps_its_lagrangian_radii(orbis, values, crossing_time):
         f"output.diagnostics_interval={crossing_time / 5}",
     )
     log = read_log(orbis.folder / "output/galaxies.csv")
-    for name, noise in ("g_r10", 0.03), ("g_r50", 0), ("g_r90", 0):
-        assert log[name][-20:].mean() == pytest.approx(log[name][0], rel=0.03 + noise)
+    for name, fewer_side in ("g_r10", 600), ("g_r50", 3000), ("g_r90", 600):
+        assert log[name][-20:].mean() == pytest.approx(log[name][0], rel=0.03 + 1.5 / np.sqrt(fewer_side))
 
 
 def test_a_disc_keeps_its_scale_length_and_height(orbis):

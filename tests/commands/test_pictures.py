@@ -168,6 +168,10 @@ def test_what_cannot_be_drawn_is_refused(orbis, words, cause):
     assert cause in orbis.refusal("render", *SMALL, *words, ranks=2)
 
 
-def test_uneven_frames_are_refused(orbis):
-    words = ["time.end=1", "render.interval=0.3", "output.diagnostics_interval=0.2"]
-    assert "whole multiple" in orbis.refusal("run", *PAIR, *words)
+@pytest.mark.parametrize(
+    "word, cause",
+    [("output.diagnostics_interval=0.2", "whole multiple"), ("render.follow=c", "no body belongs")],
+)
+def test_a_run_refuses_bad_frames_before_it_writes_anything(orbis, word, cause):
+    assert cause in orbis.refusal("run", *PAIR, "time.end=1", "render.interval=0.3", word)
+    assert not list(orbis.folder.glob("output/*"))
