@@ -13,10 +13,15 @@
 #define SHORTEST_PAUSE 2.0
 #define LONGEST_PAUSE 300.0
 
-Progress progress_start(double start, double end)
+Progress progress_start(double start, double resumed, double end)
 {
     const double now = omp_get_wtime();
-    return (Progress){.start = start, .end = end, .began = now, .shown = now, .live = isatty(STDERR_FILENO)};
+    return (Progress){.start = start,
+                      .resumed = resumed,
+                      .end = end,
+                      .began = now,
+                      .shown = now,
+                      .live = isatty(STDERR_FILENO)};
 }
 
 Duration duration_of(double seconds)
@@ -44,12 +49,14 @@ void progress_show(Progress *progress, double time, uint64_t steps, double energ
 {
     const double now = omp_get_wtime(), spent = now - progress->began;
     const double pause = progress->live ? LIVE_PAUSE : fmin(fmax(spent / 10, SHORTEST_PAUSE), LONGEST_PAUSE);
-    if (comm_rank() != 0 || now - progress->shown < pause || time <= progress->start)
+    if (comm_rank() != 0 || now - progress->shown < pause || time <= progress->resumed)
         return;
     const double done = (time - progress->start) / (progress->end - progress->start);
     progress_clear(progress);
     fprintf(stderr, "%3.0f%%  t = %-10.5g step %-7" PRIu64 " dE/E = %+.1e  %s left%s", floor(100 * done),
-            time, steps, energy_error, duration_of(spent * (1 / done - 1)).text, progress->live ? "" : "\n");
+            time, steps, energy_error,
+            duration_of(spent * (progress->end - time) / (time - progress->resumed)).text,
+            progress->live ? "" : "\n");
     progress->shown = now;
     progress->line_open = progress->live;
 }

@@ -6,12 +6,12 @@
 #include <stdint.h>
 
 typedef struct {
-    double start, end;   /* simulation times */
-    double began, shown; /* wall times */
+    double start, resumed, end; /* simulation times */
+    double began, shown;        /* wall times */
     bool live, line_open;
 } Progress;
 
-Progress progress_start(double start, double end);
+Progress progress_start(double start, double resumed, double end);
 void progress_show(Progress *progress, double time, uint64_t steps, double energy_error);
 
 /* Makes way for a message. */

@@ -7,9 +7,8 @@
 
 #define APPEND(table, row, error) table_append(table, row, sizeof(row) / sizeof *(row), error)
 
-bool run_log_open(RunLog *log, const char *folder, const Conserved *first, Error *error)
+bool run_log_open(RunLog *log, const char *folder, Error *error)
 {
-    *log = (RunLog){.first = *first};
     char *phases = NULL;
     string_append(&phases, "time");
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
@@ -25,6 +24,14 @@ bool run_log_open(RunLog *log, const char *folder, const Conserved *first, Error
                    error);
     free(phases);
     return opened;
+}
+
+void run_log_list_state(RunLog *log, Ledger *ledger)
+{
+    LEDGER_ADD(ledger, "log.first", log->first);
+    LEDGER_ADD(ledger, "log.energy_error", log->energy_error);
+    LEDGER_ADD(ledger, "log.worst_energy_error", log->worst_energy_error);
+    LEDGER_ADD(ledger, "log.checks", log->checks);
 }
 
 /* A parabolic encounter has no energy to compare with, so its kinetic and potential energy stand in. */

@@ -13,7 +13,10 @@ typedef struct {
     Timers logged;   /* at the latest row */
 } RunLog;
 
-bool run_log_open(RunLog *log, const char *folder, const Conserved *first, Error *error);
+/* The log is zeroed but for `first`, or has had its state read back. */
+bool run_log_open(RunLog *log, const char *folder, Error *error);
+
+void run_log_list_state(RunLog *log, Ledger *ledger);
 
 /* A row of diagnostics and one of timing. The bodies must be synchronised. */
 bool run_log_state(RunLog *log, const Integrator *integrator, double time, const Conserved *now,

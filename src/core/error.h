@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* The values are the program's exit statuses. */
-typedef enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } Status;
+typedef enum { STATUS_DONE = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_STOPPED = 75 } Status;
 
 typedef struct {
     Status status;

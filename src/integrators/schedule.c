@@ -34,27 +34,49 @@ static bool pass_diagnostics(Schedule *schedule, double interval)
 
 Schedule schedule_create(const Parameters *parameters, double start)
 {
-    Schedule schedule = {.start = start, .step = parameters->time.step, .time = start};
+    Schedule schedule = {.start = start, .step = parameters->time.step, .from = start, .time = start};
     pass_outputs(&schedule, &parameters->output);
     return schedule;
 }
 
-PlannedStride schedule_next(Schedule *schedule, const Parameters *parameters)
+static void settle_what_is_due(Schedule *schedule, const Parameters *parameters)
+{
+    const double interval = parameters->output.diagnostics_interval;
+    schedule->due.snapshot = pass_outputs(schedule, &parameters->output);
+    schedule->due.diagnostics =
+        interval == 0 || pass_diagnostics(schedule, interval) || schedule->due.snapshot;
+}
+
+double schedule_next(Schedule *schedule, const Parameters *parameters)
 {
     const double end = parameters->time.end, output = next_output(schedule, &parameters->output);
     const double grid = schedule->start + (double)(schedule->whole + 1) * schedule->step;
     const double margin = slack(schedule, grid), stop = output < end - margin ? output : end;
     const double reached = stop < grid - margin ? 1 - (grid - stop) / schedule->step : 1;
-    PlannedStride stride = {.length = (reached - schedule->fraction) * schedule->step};
+    const double length = (reached - schedule->fraction) * schedule->step;
     schedule->whole += reached == 1;
     schedule->fraction = reached == 1 ? 0 : reached;
+    schedule->from = schedule->time;
     schedule->time = stop <= grid + margin ? stop : grid;
+    settle_what_is_due(schedule, parameters);
+    return length;
+}
 
-    const double interval = parameters->output.diagnostics_interval;
-    stride.last = schedule->time == end;
-    stride.snapshot = pass_outputs(schedule, &parameters->output) || stride.last;
-    stride.diagnostics = interval == 0 || pass_diagnostics(schedule, interval) || stride.snapshot;
-    return stride;
+void schedule_adapt(Schedule *schedule, const Parameters *parameters)
+{
+    const double to = schedule->time;
+    schedule->time = schedule->from;
+    schedule->outputs = 0;
+    settle_what_is_due(schedule, parameters);
+    schedule->time = to;
+    settle_what_is_due(schedule, parameters);
+    if (schedule->step == parameters->time.step)
+        return;
+    schedule->step = parameters->time.step;
+    const double span = to - schedule->start, margin = slack(schedule, to);
+    schedule->whole = (uint64_t)((span + margin) / schedule->step);
+    const double rest = span - (double)schedule->whole * schedule->step;
+    schedule->fraction = rest > margin ? rest / schedule->step : 0;
 }
 
 double schedule_fitted_step(const OutputSettings *output, double step)

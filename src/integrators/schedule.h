@@ -5,26 +5,30 @@
 #include "core/parameters.h"
 
 typedef struct {
+    bool snapshot, diagnostics;
+} Due;
+
+typedef struct {
     double start, step;
 
     /* Where the latest stride ends: after so many whole steps and a fraction of the next. */
     uint64_t whole;
     double fraction;
     double time;
+    double from; /* where it begins */
+    Due due;     /* at its end, whether or not that is the end of the run */
 
     uint64_t outputs;     /* times of output.interval or output.times that have been reached */
     uint64_t diagnostics; /* the same for output.diagnostics_interval */
 } Schedule;
 
-typedef struct {
-    double length;
-    bool snapshot, diagnostics, last; /* what is due at its end */
-} PlannedStride;
-
 Schedule schedule_create(const Parameters *parameters, double start);
 
-/* The schedule must not have reached time.end. */
-PlannedStride schedule_next(Schedule *schedule, const Parameters *parameters);
+/* Carries on with a step and times of output that may have changed, still counting from the start. */
+void schedule_adapt(Schedule *schedule, const Parameters *parameters);
+
+/* Returns the length of the next stride. The schedule must not have reached time.end. */
+double schedule_next(Schedule *schedule, const Parameters *parameters);
 
 /* The longest step up to this one that divides the shorter of the intervals of output, if there are any. */
 double schedule_fitted_step(const OutputSettings *output, double step);

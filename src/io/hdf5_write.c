@@ -4,11 +4,12 @@
 #include <stdio.h>
 
 #include "io/hdf5_header.h"
+#include "io/hdf5_shared.h"
 #include "io/staged_file.h"
 #include "io/writer.h"
 #include "mpi/comm.h"
 
-enum { CHUNK_BODIES = 1 << 15, METADATA_BYTES = 1 << 15 };
+enum { METADATA_BYTES = 1 << 15 };
 
 /* Its unit is a product of powers. Those of a and h apply to comoving bodies only. */
 typedef struct {
@@ -58,13 +59,6 @@ static hid_t number_type(const Output *output, const Quantity *quantity)
     return output->real_size == sizeof(float) ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
 }
 
-static void expect(bool succeeded, const Output *output, Error *error)
-{
-    if (!succeeded)
-        error_failure(error, "cannot write %s (%s); check the disk and your quota", output->path,
-                      hdf5_reason().text);
-}
-
 /* In GADGET-4's words, and again in those that pynbody knows. */
 static bool put_units(hid_t dataset, const Quantity *quantity, const SnapshotHeader *header)
 {
@@ -87,26 +81,6 @@ static bool put_units(hid_t dataset, const Quantity *quantity, const SnapshotHea
     return written;
 }
 
-static hid_t create_dataset(hid_t group, const Output *output, const Quantity *quantity, uint64_t rows)
-{
-    const int rank = quantity->width > 1 ? 2 : 1;
-    const hid_t space = H5Screate_simple(rank, (hsize_t[]){rows, quantity->width}, NULL);
-    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_obj_track_times(creation, false); /* so that equal runs give equal files */
-    if (output->parameters->output.compression) {
-        H5Pset_chunk(creation, rank, (hsize_t[]){rows < CHUNK_BODIES ? rows : CHUNK_BODIES, quantity->width});
-        H5Pset_shuffle(creation);
-        H5Pset_deflate(creation, (unsigned)output->parameters->output.compression);
-    } else {
-        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-    }
-    const hid_t dataset = H5Dcreate2(group, quantity->name, number_type(output, quantity), space, H5P_DEFAULT,
-                                     creation, H5P_DEFAULT);
-    H5Pclose(creation);
-    H5Sclose(space);
-    return dataset;
-}
-
 static void write_piece(hid_t dataset, const Output *output, const Quantity *quantity, const Pieces *pieces,
                         Error *error)
 {
@@ -116,19 +90,9 @@ static void write_piece(hid_t dataset, const Output *output, const Quantity *qua
         column_gather(&quantity->whole, pieces->picked.index, pieces->picked.count, pieces->buffer);
     else if (!encode_reals(quantity->columns, quantity->width, pieces->picked, 1, encoding, pieces->buffer))
         writer_refuse_overflow(output, error);
-
-    const hsize_t start[2] = {pieces->first_of_type, 0}, extent[2] = {pieces->picked.count, quantity->width};
-    const hid_t in_file = H5Dget_space(dataset), transfer = H5Pcreate(H5P_DATASET_XFER);
-    const hid_t in_memory = H5Screate_simple(H5Sget_simple_extent_ndims(in_file), extent, NULL);
-    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, extent,
-                        NULL); /* of no rows, if this rank has none */
-    H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE);
-    expect(H5Dwrite(dataset, number_type(output, quantity), in_memory, in_file, transfer, pieces->buffer) >=
-               0,
-           output, error);
-    H5Pclose(transfer);
-    H5Sclose(in_memory);
-    H5Sclose(in_file);
+    hdf5_expect(hdf5_write_rows(dataset, number_type(output, quantity), pieces->first_of_type,
+                                pieces->picked.count, pieces->buffer),
+                output->path, error);
 }
 
 static void write_type(hid_t file, const Output *output, int type, Error *error)
@@ -140,8 +104,11 @@ static void write_type(hid_t file, const Output *output, int type, Error *error)
     hid_t datasets[MOST_QUANTITIES];
     const size_t count = list_quantities(output, quantities);
     for (size_t q = 0; q < count; q++) {
-        datasets[q] = create_dataset(group, output, &quantities[q], output->totals[type]);
-        expect(datasets[q] >= 0 && put_units(datasets[q], &quantities[q], output->header), output, error);
+        datasets[q] = hdf5_create_dataset(group, quantities[q].name, number_type(output, &quantities[q]),
+                                          output->totals[type], quantities[q].width,
+                                          (unsigned)output->parameters->output.compression);
+        hdf5_expect(datasets[q] >= 0 && put_units(datasets[q], &quantities[q], output->header), output->path,
+                    error);
     }
     Pieces pieces = pieces_begin(output, type, 3 * sizeof(double));
     while (comm_agree(error) && comm_total(pieces_next(&pieces)))
@@ -149,28 +116,22 @@ static void write_type(hid_t file, const Output *output, int type, Error *error)
             write_piece(datasets[q], output, &quantities[q], &pieces, error);
     pieces_end(&pieces);
     for (size_t q = 0; q < count; q++)
-        expect(H5Dclose(datasets[q]) >= 0, output, error);
+        hdf5_expect(H5Dclose(datasets[q]) >= 0, output->path, error);
     H5Gclose(group);
 }
 
 static void write_file(const char *path, const Output *output, Error *error)
 {
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
-    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); /* for attributes above 64 KiB */
-    const hid_t creation = H5Pcreate(H5P_FILE_CREATE);
-    H5Pset_obj_track_times(creation, false);
-    const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
-    expect(file >= 0, output, error);
-    H5Pclose(creation);
-    H5Pclose(access);
+    const hid_t file = hdf5_create_shared(path);
+    hdf5_expect(file >= 0, output->path, error);
     if (!comm_agree(error))
         return;
-    expect(hdf5_header_write(file, output->header, output->totals, output->parameters), output, error);
+    hdf5_expect(hdf5_header_write(file, output->header, output->totals, output->parameters), output->path,
+                error);
     for (int type = 0; type < TYPE_COUNT; type++)
         if (output->totals[type] && comm_agree(error))
             write_type(file, output, type, error);
-    expect(H5Fclose(file) >= 0, output, error);
+    hdf5_expect(H5Fclose(file) >= 0, output->path, error);
 }
 
 bool hdf5_write(const Output *output, Error *error)
@@ -182,7 +143,7 @@ bool hdf5_write(const Output *output, Error *error)
     StagedFile file;
     if (!staged_begin(&file, output->path, bytes, error))
         return false;
-    hdf5_quieten();
+    file.durable = output->durable;
     write_file(file.partial, output, error);
     return staged_finish(&file, error);
 }

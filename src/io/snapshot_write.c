@@ -71,7 +71,8 @@ static bool any_is_labelled(const Bodies *bodies)
     return comm_total(bits) > 0;
 }
 
-bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters *parameters, Error *error)
+static bool write_file(const char *path, const Snapshot *snapshot, const Parameters *parameters, bool durable,
+                       Error *error)
 {
     if (!check_name(path, parameters, error))
         return false;
@@ -81,6 +82,7 @@ bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters
                      .header = &snapshot->header,
                      .parameters = parameters,
                      .labelled = any_is_labelled(snapshot->bodies),
+                     .durable = durable,
                      .real_size =
                          parameters->output.precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double)};
     count_types(snapshot->bodies, output.totals);
@@ -89,4 +91,15 @@ bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters
     comm_counts_before(output.before, TYPE_COUNT);
     output.total = counts_total(output.totals);
     return formats[output.format].write(&output, error);
+}
+
+bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters *parameters, Error *error)
+{
+    return write_file(path, snapshot, parameters, false, error);
+}
+
+bool snapshot_write_durably(const char *path, const Snapshot *snapshot, const Parameters *parameters,
+                            Error *error)
+{
+    return write_file(path, snapshot, parameters, true, error);
 }

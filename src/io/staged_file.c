@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ static void create(const StagedFile *file, uint64_t bytes, Error *error)
         error_input(error, "cannot write %s: it is a folder, a pipe or a device; name a file", file->path);
         return;
     }
+    unlink(file->partial); /* the last ranks of a killed job may still be writing to it */
     const int descriptor = open(file->partial, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     if (descriptor < 0) {
         error_input(error, "cannot write %s: %s; choose a folder that exists and that you may write to",
@@ -51,7 +53,7 @@ static void release(StagedFile *file, bool remove)
 
 bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *error)
 {
-    *file = (StagedFile){memory_printf("%s", path), memory_printf("%s.partial", path), -1};
+    *file = (StagedFile){memory_printf("%s", path), memory_printf("%s.partial", path), .descriptor = -1};
     if (comm_rank() == 0)
         create(file, bytes, error);
     if (comm_agree(error))
@@ -74,11 +76,30 @@ void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t by
     }
 }
 
+bool flush_to_disk(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY);
+    const bool flushed = descriptor >= 0 && (!fsync(descriptor) || errno == EINVAL);
+    return (descriptor < 0 || !close(descriptor)) && flushed;
+}
+
+static bool put_in_place(const StagedFile *file)
+{
+    if ((file->previous && rename(file->path, file->previous) && errno != ENOENT) ||
+        rename(file->partial, file->path))
+        return false;
+    char *copy = memory_printf("%s", file->path);
+    const bool placed = !file->durable || flush_to_disk(dirname(copy));
+    free(copy);
+    return placed;
+}
+
 bool staged_finish(StagedFile *file, Error *error)
 {
-    if (file->descriptor >= 0 && close(file->descriptor))
+    if ((file->descriptor >= 0 && close(file->descriptor)) ||
+        (file->durable && !flush_to_disk(file->partial)))
         write_failed(file, error);
-    if (comm_agree(error) && comm_rank() == 0 && rename(file->partial, file->path))
+    if (comm_agree(error) && comm_rank() == 0 && !put_in_place(file))
         write_failed(file, error);
     const bool finished = comm_agree(error);
     release(file, !finished);
@@ -92,4 +113,13 @@ bool staged_probe(const char *path, Error *error)
         return false;
     release(&file, true);
     return true;
+}
+
+bool staged_write_whole(const char *path, const void *data, size_t bytes, Error *error)
+{
+    StagedFile file;
+    if (!staged_begin(&file, path, bytes, error))
+        return false;
+    staged_write(&file, 0, data, comm_rank() == 0 ? bytes : 0, error);
+    return staged_finish(&file, error);
 }

@@ -9,6 +9,10 @@
 typedef struct {
     char *path, *partial;
     int descriptor; /* negative until this rank first writes */
+
+    /* For the writer to set, before it finishes. */
+    bool durable;         /* it reaches the disk before it takes its name, and so survives a power cut */
+    const char *previous; /* where a file that has the name moves to; NULL to replace it */
 } StagedFile;
 
 /* Collective. Creates it empty, having made sure that there is room for `bytes`. After a failure there is
@@ -23,3 +27,9 @@ bool staged_finish(StagedFile *file, Error *error);
 
 /* Collective. Whether staged_begin would succeed for a small file. */
 bool staged_probe(const char *path, Error *error);
+
+/* Collective. A file of rank 0's bytes. */
+bool staged_write_whole(const char *path, const void *data, size_t bytes, Error *error);
+
+/* Of a file, or of the names in a folder. Sets errno on a failure. */
+bool flush_to_disk(const char *path);

@@ -19,7 +19,11 @@ static bool end_row(const Table *table, Error *error)
 bool table_open(Table *table, const char *folder, const char *name, const char *header, Error *error)
 {
     *table = (Table){.path = memory_printf("%s/%s", folder, name)};
-    if (comm_rank() == 0 && (table->file = fopen(table->path, "w")))
+    if (comm_rank() == 0)
+        table->file = fopen(table->path, "a");
+    if (comm_total(table->file && ftell(table->file) > 0))
+        return true;
+    if (table->file)
         fputs(header, table->file);
     return end_row(table, error);
 }

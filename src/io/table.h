@@ -10,7 +10,8 @@ typedef struct {
     char *path;
 } Table;
 
-/* `header` names the columns, with commas between them. The first is the time. */
+/* `header` names the columns, with commas between them. The first is the time. A table that has
+ * rows already is continued. */
 bool table_open(Table *table, const char *folder, const char *name, const char *header, Error *error);
 bool table_append(const Table *table, const double *values, size_t count, Error *error);
 

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "mpi/transfer.h"
 
 Pieces pieces_begin(const Output *output, int type, size_t bytes_per_body)
 {
     const Bodies *bodies = output->bodies;
+    const size_t wanted = bodies->count < PIECE_BODIES ? bodies->count : PIECE_BODIES;
     Pieces pieces = {
-        .bodies = bodies, .type = type, .limit = bodies->count < PIECE_BODIES ? bodies->count : PIECE_BODIES};
+        .bodies = bodies, .type = type, .limit = transfer_chunk(wanted * bytes_per_body) / bytes_per_body};
     pieces.next = output->totals[type] ? 0 : bodies->count;
     pieces.index = memory_allocate(pieces.limit, sizeof *pieces.index);
     pieces.buffer = memory_allocate(pieces.limit, bytes_per_body);

@@ -16,6 +16,7 @@ typedef struct {
     /* Numbers of bodies: of each type in all, and on the ranks below this one; and of all types. */
     uint64_t totals[TYPE_COUNT], before[TYPE_COUNT], total;
     bool labelled; /* whether any body has a galaxy */
+    bool durable;  /* as in StagedFile */
 } Output;
 
 /* All are collective. */

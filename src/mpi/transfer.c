@@ -6,8 +6,9 @@
 #include "core/memory.h"
 #include "mpi/comm.h"
 
-/* MPI counts in int. */
-enum { CHUNK_BYTES = 1 << 30 };
+static size_t chunk_bytes = 1 << 30;
+
+size_t transfer_chunk(size_t bytes) { return bytes < chunk_bytes ? bytes : chunk_bytes; }
 
 struct Transfer {
     MPI_Request *requests;
@@ -21,11 +22,11 @@ void transfer_counts(const uint64_t *outgoing, uint64_t *incoming)
 
 static void post(Transfer *transfer, Parcel parcel, int rank, bool receive)
 {
-    for (size_t done = 0; done < parcel.bytes; done += CHUNK_BYTES) {
+    for (size_t done = 0; done < parcel.bytes; done += chunk_bytes) {
         transfer->requests =
             memory_reserve(transfer->requests, &transfer->capacity, transfer->count + 1, sizeof(MPI_Request));
         MPI_Request *request = &transfer->requests[transfer->count++];
-        const int bytes = parcel.bytes - done < CHUNK_BYTES ? (int)(parcel.bytes - done) : CHUNK_BYTES;
+        const int bytes = (int)transfer_chunk(parcel.bytes - done);
         if (receive)
             MPI_Irecv((char *)parcel.data + done, bytes, MPI_BYTE, rank, 0, MPI_COMM_WORLD, request);
         else

@@ -11,6 +11,9 @@ typedef struct {
 
 typedef struct Transfer Transfer;
 
+/* As many of these bytes as one message or one write may carry, since MPI counts in int. */
+size_t transfer_chunk(size_t bytes);
+
 /* Collective: tells each rank the count meant for it. */
 void transfer_counts(const uint64_t *outgoing, uint64_t *incoming);
 

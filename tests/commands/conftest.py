@@ -29,9 +29,8 @@ class Orbis:
 
     def __call__(self, *words, ranks=1, status=0, env=None, timeout=120, **options):
         """The finished process, whose exit status must be `status`. Other options go to subprocess.run."""
-        launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
         process = subprocess.run(
-            [*launcher, PROGRAM, *map(str, words)],
+            self.command(words, ranks),
             cwd=self.folder,
             env=ENVIRONMENT | dict(os.environ) | (env or {}),
             stdin=subprocess.DEVNULL,
@@ -43,6 +42,22 @@ class Orbis:
         )
         assert process.returncode == status, process.stderr
         return process
+
+    def start(self, *words, ranks=1, env=None):
+        """A running process, in a session of its own. Its messages wait in its stderr."""
+        return subprocess.Popen(
+            self.command(words, ranks),
+            cwd=self.folder,
+            env=ENVIRONMENT | dict(os.environ) | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    @staticmethod
+    def command(words, ranks):
+        return [*(["mpirun", "-np", str(ranks)] if ranks > 1 else []), PROGRAM, *map(str, words)]
 
     def refusal(self, *words, status=2, **options):
         """The one message with which a command must stop."""
