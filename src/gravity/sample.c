@@ -103,7 +103,8 @@ ForceError sample_measure(const Sample *sample, const Bodies *bodies, double acc
         double tail = 0;
         for (size_t s = first; s < first + tail_count; s++)
             tail += all[s].error / (double)tail_count;
-        result.tail = fmax(result.tail, tail * fmin(1 + FICKLENESS / sqrt((double)sample->population[all[first].type]), 2));
+        result.tail = fmax(
+            result.tail, tail * fmin(1 + FICKLENESS / sqrt((double)sample->population[all[first].type]), 2));
         result.p99 = fmax(result.p99, all[first + (count - 1) / 100].error);
         result.worst = fmax(result.worst, all[first].error);
     }

@@ -15,6 +15,10 @@ enum { EXTENT_EXPONENT = 34, MASS_EXPONENT = 30 };
 #define CANCELLING 0.1
 #define MOST_TIGHTENING 0.01
 
+/* So does a type with less than this share of the bodies. The promise holds for each type, and otherwise one
+ * black hole could set the tolerance of all. */
+#define RARE 0.05
+
 static double scale_to(double value, int exponent)
 {
     return value > 0 ? ldexp(1, exponent - 1 - ilogb(value)) : 1;
@@ -27,9 +31,16 @@ void tree_forces_start(TreeForces *tree)
     bodies_add_column(bodies, "cost", sizeof *tree->cost, &tree->cost);
     tree->orb = orb_create();
     tree->total_mass = 0;
-    for (size_t i = 0; i < bodies->count; i++)
+    uint64_t counts[TYPE_COUNT + 1] = {[TYPE_COUNT] = bodies->count};
+    for (size_t i = 0; i < bodies->count; i++) {
         tree->total_mass += bodies->mass[i];
+        counts[bodies->type[i]]++;
+    }
     comm_sum(&tree->total_mass, 1);
+    comm_sum_counts(counts, TYPE_COUNT + 1);
+    for (int type = 0; type < TYPE_COUNT; type++)
+        tree->strictness[type] =
+            fmin(1, fmax((double)counts[type] / (RARE * (double)counts[TYPE_COUNT]), MOST_TIGHTENING));
     tree->method.mass_scale = scale_to(tree->total_mass, MASS_EXPONENT);
 }
 
@@ -116,7 +127,7 @@ static double remember_forces(const TreeForces *tree)
             scale = fmax(scale, floor * pull);
             scale *= fmax(scale / (CANCELLING * pull), MOST_TIGHTENING);
         }
-        tree->force_scale[i] = coarse_from(scale);
+        tree->force_scale[i] = coarse_from(scale * tree->strictness[bodies->type[i]]);
         interactions += (uint64_t)(int64_t)tree->cost[i];
     }
     return (double)interactions;

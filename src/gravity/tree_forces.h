@@ -17,8 +17,9 @@ typedef struct {
     Orb orb;
     Sinks sinks;
     double total_mass;
-    double interactions; /* of this rank, in the latest walk */
-    bool is_part;        /* of a larger system, whose domains it keeps */
+    double strictness[TYPE_COUNT]; /* multiplies the force scales of each type */
+    double interactions;           /* of this rank, in the latest walk */
+    bool is_part;                  /* of a larger system, whose domains it keeps */
 
     /* Columns, as in Sinks. */
     Coarse *force_scale;

@@ -15,11 +15,11 @@
 #include "integrators/trend.h"
 #include "mpi/comm.h"
 
-enum { LEVELS = TICK_BITS + 1 };
+enum { LEVELS = TICK_BITS + 1, MOST_IN_STEP = 16 };
 
 /* An inner system has at most one in this many bodies, of a system of at least that many, and spans so many
  * levels. */
-enum { INNER_ONE_IN = 24, FEWEST_TO_SPLIT = 2048, INNER_LEVELS = 2 };
+enum { INNER_ONE_IN = 40, FEWEST_TO_SPLIT = 2048, INNER_LEVELS = 2 };
 
 /* The trees are rebuilt, and the bodies redistributed, after this many forces a body. */
 #define REBUILD_AFTER 0.9
@@ -103,15 +103,19 @@ static int deepest_level(const Leapfrog *leapfrog)
     return level;
 }
 
-/* A heavy body keeps pace with the fastest of those that may be bound to it. */
-static void deepen_heavies(Leapfrog *leapfrog)
+/* A heavy body keeps pace with the fastest of those that may be bound to it. So do all of a few bodies, among
+ * whom unequal steps would save nothing, and make energy drift. */
+static void keep_pace(Leapfrog *leapfrog)
 {
     const Bodies *bodies = leapfrog->base.system.bodies;
     const GravityState *state = gravity_state(leapfrog->base.system.gravity);
     const uint8_t deepest = (uint8_t)deepest_level(leapfrog);
-    for (size_t s = 0; s < state->active_count; s++)
-        if (bodies->mass[state->active[s]] >= leapfrog->heavies.least_mass)
+    const bool all = leapfrog->base.body_count <= MOST_IN_STEP;
+    for (size_t s = 0; s < state->active_count && (all || leapfrog->heavies.count); s++)
+        if (all || bodies->mass[state->active[s]] >= leapfrog->heavies.least_mass)
             bodies->level[state->active[s]] = deepest;
+    for (int level = 0; level < LEVELS && all; level++)
+        leapfrog->population[level] = level == deepest ? leapfrog->base.body_count : 0;
 }
 
 /* A body may take a longer step only where that step's own boundaries fall, which `lowest` says. */
@@ -129,8 +133,7 @@ static bool choose_levels(Leapfrog *leapfrog, int lowest, Error *error)
     }
     for (int level = lowest; level < LEVELS; level++)
         leapfrog->population[level] = counts[level];
-    if (leapfrog->heavies.count)
-        deepen_heavies(leapfrog);
+    keep_pace(leapfrog);
     return true;
 }
 
@@ -213,27 +216,37 @@ static bool inner_is_separable(const Inner *inner, const System *outer, double s
     return fastest * step * step <= 2;
 }
 
-/* If an inner system pays, starts it, and gives its members the outer level at which it is kicked. */
-static bool split(Leapfrog *leapfrog, int lowest, Inner *inner, Error *error)
+/* Tries the bodies from level `first` on as an inner system that is kicked at `level`, which they then take.
+ */
+static bool try_split(Leapfrog *leapfrog, int level, int first, Inner *inner, Error *error)
 {
     const System *outer = &leapfrog->base.system;
-    const uint64_t total = leapfrog->base.body_count;
-    for (int level = lowest; total >= FEWEST_TO_SPLIT && level + INNER_LEVELS <= deepest_level(leapfrog);
-         level++) {
-        const uint64_t members = population_from(leapfrog, level);
-        if (members > total / INNER_ONE_IN)
-            continue;
-        if (!inner_start(inner, outer, level, error))
-            return false;
-        if (inner_is_separable(inner, outer, step_of(leapfrog->base.stride.length, level))) {
-            for (size_t i = 0; i < inner->system.bodies->count; i++)
-                outer->bodies->level[inner->origin[i]] = (uint8_t)level;
-            for (int l = level; l < LEVELS; l++)
-                leapfrog->population[l] = l == level ? members : 0;
-            return true;
-        }
+    if (population_from(leapfrog, first) > leapfrog->base.body_count / INNER_ONE_IN)
+        return true;
+    if (!inner_start(inner, outer, first, error))
+        return false;
+    if (!inner_is_separable(inner, outer, step_of(leapfrog->base.stride.length, level))) {
         inner_free(inner);
+        return true;
     }
+    for (size_t i = 0; i < inner->system.bodies->count; i++)
+        outer->bodies->level[inner->origin[i]] = (uint8_t)level;
+    for (int l = level + 1; l < LEVELS; l++) {
+        leapfrog->population[level] += leapfrog->population[l];
+        leapfrog->population[l] = 0;
+    }
+    return true;
+}
+
+/* Starts an inner system if one pays: that with the longest step, and then the smallest. */
+static bool split(Leapfrog *leapfrog, int lowest, Inner *inner, Error *error)
+{
+    const int last =
+        leapfrog->base.body_count >= FEWEST_TO_SPLIT ? deepest_level(leapfrog) - INNER_LEVELS : -1;
+    for (int level = lowest; level <= last; level++)
+        for (int first = level + 1; first >= level && !inner->system.bodies; first--)
+            if (!try_split(leapfrog, level, first, inner, error))
+                return false;
     return true;
 }
 

@@ -90,8 +90,7 @@ static bool evaluate_stage(Stepper *stepper, int s, real step, Sweep *sweep, Err
 static bool sweep_stages(Stepper *stepper, real step, Sweep *sweep, Error *error)
 {
     *sweep = (Sweep){0};
-    const bool first_is_known = stepper->tableau.stage[0].position[0] == 0;
-    for (int s = first_is_known; s < stepper->tableau.stages; s++)
+    for (int s = stepper->tableau.starts_at_first_stage; s < stepper->tableau.stages; s++)
         if (!evaluate_stage(stepper, s, step, sweep, error))
             return false;
     return true;

@@ -114,13 +114,16 @@ Tableau FOR_REAL(tableau_of)(IntegratorKind kind)
 {
     const Butcher *method = &methods[methods[kind].stages ? kind : INTEGRATOR_DORMAND_PRINCE];
     const int last = method->stages - 1;
-    Tableau tableau = {
-        .stages = method->stages, .error_order = method->error_order, .ends_at_last_stage = true};
+    Tableau tableau = {.stages = method->stages,
+                       .error_order = method->error_order,
+                       .starts_at_first_stage = true,
+                       .ends_at_last_stage = true};
     Row difference = {0};
     for (int s = 0; s <= last; s++) {
         tableau.stage[s] = weights_of(method, method->a[s]);
         for (int later = s; later <= last; later++)
             tableau.implicit |= tableau.stage[s].position[later] != 0;
+        tableau.starts_at_first_stage &= method->a[0][s] == 0;
         tableau.ends_at_last_stage &= method->a[last][s] == method->b[s];
         difference[s] = method->b[s] - method->other_b[s];
     }

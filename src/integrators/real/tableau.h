@@ -19,7 +19,8 @@ typedef struct {
     int stages;
     int error_order; /* of the lower method of an embedded pair */
     bool implicit;
-    bool ends_at_last_stage; /* whose force is then the first of the next step */
+    bool starts_at_first_stage; /* whose force is then known */
+    bool ends_at_last_stage;    /* whose force is then the first of the next step */
     Weights stage[MOST_STAGES], end, error;
 } Tableau;
 

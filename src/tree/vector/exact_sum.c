@@ -7,45 +7,72 @@
 /* Sources are taken in blocks that stay in the first cache while a few targets pass over them. */
 enum { SOURCE_BLOCK = 768, TARGET_BLOCK = 32 };
 
-/* Pairs at one position or within the spline's reach, and the last few, are left over from the vector loop.
- */
+typedef __typeof__((vdouble){0} > 0) vlong;
+
+static inline vdouble choose_doubles(vlong mask, vdouble yes, vdouble no)
+{
+    return (vdouble)(((vlong)yes & mask) | ((vlong)no & ~mask));
+}
+
+typedef struct {
+    vdouble x, y, z, potential, pull;
+} Lanes;
+
+/* Any pairs but those at one position, whose lanes it returns. */
+ALWAYS_INLINE int add_close(Lanes *sums, const vdouble offset[3], vdouble r2, vdouble mass, double core2,
+                            double reach)
+{
+    const int same = bits_at_most(r2, core2);
+    mass = choose_doubles(r2 > core2, mass, (vdouble){0});
+    r2 = choose_doubles(r2 > core2, r2, r2 + 1);
+    const double per_reach = reach > 0 ? 1 / reach : 0;
+    const vdouble per_r = exact_inverse_root(r2), r = r2 * per_r, s = 2 * per_reach * r,
+                  t = 1 - per_reach * r;
+    const vlong inner = r < reach / 2, reached = r < reach;
+    const vdouble one = 1 + (vdouble){0}, u = choose_doubles(inner, 2 * per_reach * one, per_r),
+                  mu = mass * u;
+    const vdouble g0 = choose_doubles(inner, SPLINE_INNER_0(double, s, 0),
+                                      choose_doubles(reached, SPLINE_OUTER_0(double, t), one));
+    const vdouble g1 = choose_doubles(inner, SPLINE_INNER_1(double, s, 0),
+                                      choose_doubles(reached, SPLINE_OUTER_1(double, t), -one));
+    const vdouble f = -g1 * mu * u * u;
+    *sums = (Lanes){sums->x + f * offset[0], sums->y + f * offset[1], sums->z + f * offset[2],
+                    sums->potential + g0 * mu, sums->pull + f * r};
+    return same;
+}
+
+/* Pairs at one position, and the last few, are left over from the vector loop. */
 static void add_block(const Bodies *bodies, Span block, double softening, Kernel kernel, const Target *target,
                       ExactSum *sum)
 {
     const double core2 = kernel == KERNEL_PLUMMER ? softening * softening : 0;
-    const double close2 = kernel == KERNEL_PLUMMER ? core2 : pow(SPLINE_REACH * softening, 2);
+    const double reach = kernel == KERNEL_SPLINE ? SPLINE_REACH * softening : 0,
+                 close2 = core2 + reach * reach;
     const double *xs = bodies->position[0], *ys = bodies->position[1], *zs = bodies->position[2];
     const double *masses = bodies->mass, at_x = target->position[0], at_y = target->position[1],
                  at_z = target->position[2];
-    vdouble ax = {0}, ay = {0}, az = {0}, potential = {0}, pull = {0};
+    Lanes sums = {0};
     uint16_t left_over[SOURCE_BLOCK];
     size_t left_count = 0, j = block.first;
     for (; j + DOUBLE_LANES <= block.end; j += DOUBLE_LANES) {
         const vdouble x = load_doubles(xs + j) - at_x, y = load_doubles(ys + j) - at_y,
                       z = load_doubles(zs + j) - at_z;
-        vdouble r2 = x * x + (y * y + (z * z + core2)), mass = load_doubles(masses + j);
-        const int close = bits_at_most(r2, close2);
-        if (__builtin_expect(close, 0)) {
-            const __typeof__(r2 > close2) ordinary = r2 > close2;
-            mass = (vdouble)((__typeof__(ordinary))mass & ordinary);
-            r2 += (vdouble)((__typeof__(ordinary))(1 - (vdouble){0}) & ~ordinary);
-            for (int lanes = close; lanes; lanes &= lanes - 1)
-                left_over[left_count++] =
-                    (uint16_t)(j - block.first + (size_t)__builtin_ctz((unsigned)lanes));
+        const vdouble r2 = x * x + (y * y + (z * z + core2)), mass = load_doubles(masses + j);
+        if (__builtin_expect(bits_at_most(r2, close2), 0)) {
+            for (int same = add_close(&sums, (vdouble[]){x, y, z}, r2, mass, core2, reach); same;
+                 same &= same - 1)
+                left_over[left_count++] = (uint16_t)(j - block.first + (size_t)__builtin_ctz((unsigned)same));
+            continue;
         }
         const vdouble u = exact_inverse_root(r2), mu = mass * u, size = mu * u, f = size * u;
-        ax += f * x;
-        ay += f * y;
-        az += f * z;
-        potential += mu;
-        pull += size;
+        sums = (Lanes){sums.x + f * x, sums.y + f * y, sums.z + f * z, sums.potential + mu, sums.pull + size};
     }
     for (int lane = 0; lane < DOUBLE_LANES; lane++) {
-        sum->acceleration[0] += ax[lane];
-        sum->acceleration[1] += ay[lane];
-        sum->acceleration[2] += az[lane];
-        sum->potential += potential[lane];
-        sum->pull += pull[lane];
+        sum->acceleration[0] += sums.x[lane];
+        sum->acceleration[1] += sums.y[lane];
+        sum->acceleration[2] += sums.z[lane];
+        sum->potential += sums.potential[lane];
+        sum->pull += sums.pull[lane];
     }
     for (; j < block.end; j++)
         left_over[left_count++] = (uint16_t)(j - block.first);

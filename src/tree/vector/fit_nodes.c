@@ -7,7 +7,9 @@
 
 /* Radii bounded from the two children grow too loose, so small nodes measure their bodies
  * and large ones look this many levels down. */
-enum { MEASURED_SIZE = 4 * LEAF_SIZE, LOOK_DOWN = 3, TASK_SIZE = 8192 };
+enum { MEASURED_SIZE = 4 * LEAF_SIZE, LOOK_DOWN = 3 };
+
+enum { SMALL_SIZE = 512, TASK_SIZE = 8192 };
 
 typedef struct {
     const Forest *forest;
@@ -18,7 +20,7 @@ typedef struct {
     int spread_power;
 } Fit;
 
-static size_t load_bodies(const Fit *fit, const Node *node, const double origin[3], Points *out)
+ALWAYS_INLINE size_t load_bodies(const Fit *fit, const Node *node, const double origin[3], Points *out)
 {
     for (size_t i = 0; i < node->count; i += LANES)
         load_points(fit->forest, fit->method, node->first + i, node->count - i, origin, 0, &out[i / LANES]);
@@ -26,7 +28,7 @@ static size_t load_bodies(const Fit *fit, const Node *node, const double origin[
 }
 
 /* `weighted` is the sum of mass (r / radius)^spread_power. */
-static void set_size(const Fit *fit, Node *node, float radius, float weighted)
+ALWAYS_INLINE void set_size(const Fit *fit, Node *node, float radius, float weighted)
 {
     const float mean = weighted / larger(node->mass, FLT_MIN);
     node->radius = radius;
@@ -34,17 +36,20 @@ static void set_size(const Fit *fit, Node *node, float radius, float weighted)
         radius * (fit->spread_power == 4 ? sqrtf(sqrtf(mean)) : powf(mean, 1 / (float)fit->spread_power));
 }
 
-static void measure_bodies(const Fit *fit, Node *node, const Points *points, size_t count)
+ALWAYS_INLINE void measure_bodies(const Fit *fit, Node *node, const Points *points, size_t count)
 {
-    vfloat distance[MEASURED_SIZE / LANES], farthest = {0}, weighted = {0};
+    vfloat distance2[MEASURED_SIZE / LANES], farthest2 = {0}, weighted = {0};
     for (size_t v = 0; v < count; v++) {
-        distance[v] = square_root(norm2(points[v].x, points[v].y, points[v].z));
-        farthest = maximum(farthest, distance[v]);
+        distance2[v] = norm2(points[v].x, points[v].y, points[v].z);
+        farthest2 = maximum(farthest2, distance2[v]);
     }
-    const float radius = greatest_lane(farthest), per_radius = 1 / larger(radius, FLT_MIN);
-    for (size_t v = 0; v < count; v++)
-        weighted += points[v].mass * power(distance[v] * per_radius, fit->spread_power);
-    set_size(fit, node, radius, sum_lanes(weighted));
+    const float radius2 = greatest_lane(farthest2), per_radius2 = 1 / larger(radius2, FLT_MIN);
+    for (size_t v = 0; v < count; v++) {
+        const vfloat share2 = distance2[v] * per_radius2;
+        weighted += points[v].mass * (fit->spread_power % 2 ? power(square_root(share2), fit->spread_power)
+                                                            : power(share2, fit->spread_power / 2));
+    }
+    set_size(fit, node, sqrtf(radius2), sum_lanes(weighted));
 }
 
 static size_t list_descendants(const Node *nodes, int32_t node, int levels, uint32_t *out)
@@ -81,13 +86,13 @@ static void measure_descendants(const Fit *fit, size_t index)
     set_size(fit, node, radius, sum_lanes(weighted));
 }
 
-static void fit_leaf(const Fit *fit, size_t index)
+static void centre_leaf(const Fit *fit, Node *leaf)
 {
-    Node *leaf = &fit->forest->nodes[index];
+    double origin[3];
     for (int k = 0; k < 3; k++)
-        leaf->centre[k] = fit->forest->position[k][leaf->first] * fit->method->length_scale;
+        origin[k] = fit->forest->position[k][leaf->first] * fit->method->length_scale;
     Points points[LEAF_VECTORS];
-    const size_t count = load_bodies(fit, leaf, leaf->centre, points);
+    const size_t count = load_bodies(fit, leaf, origin, points);
     vfloat x = {0}, y = {0}, z = {0}, mass = {0};
     for (const Points *p = points; p < points + count; p++) {
         x += p->mass * p->x;
@@ -98,53 +103,94 @@ static void fit_leaf(const Fit *fit, size_t index)
     const float4 sums = sum_each(x, y, z, mass), mean = sums / larger(sums[3], FLT_MIN);
     leaf->mass = sums[3];
     for (int k = 0; k < 3; k++)
-        leaf->centre[k] += mean[k];
-    load_bodies(fit, leaf, leaf->centre, points);
-    measure_bodies(fit, leaf, points, count);
-    fit->expansions->p2m(leaf, points, count,
-                         fit->forest->moments + index * moment_stride(fit->method->order));
+        leaf->centre[k] = origin[k] + mean[k];
 }
 
-static void fit_parent(const Fit *fit, size_t index)
+static void centre_parent(const Fit *fit, Node *node)
 {
-    Node *node = &fit->forest->nodes[index];
     const Node *left = &fit->forest->nodes[node->child], *right = left + 1;
     node->mass = left->mass + right->mass;
     const double right_share = right->mass / ((double)left->mass + right->mass + DBL_MIN);
     for (int k = 0; k < 3; k++)
         node->centre[k] = left->centre[k] + right_share * (right->centre[k] - left->centre[k]);
-    if (node->count <= MEASURED_SIZE) {
-        Points points[MEASURED_SIZE / LANES];
-        measure_bodies(fit, node, points, load_bodies(fit, node, node->centre, points));
-    } else {
-        measure_descendants(fit, index);
-    }
-    fit->expansions->m2m(fit->forest, index);
 }
 
-/* `place` counts from 1 within the heap. */
-static void fit_subtree(const Fit *fit, size_t place, Span run)
+/* The nodes of a small subtree, parents before their children. */
+typedef struct {
+    uint32_t leaves[SMALL_SIZE / LEAF_SIZE], parents[SMALL_SIZE / LEAF_SIZE];
+    size_t leaf_count, parent_count;
+} Subtree;
+
+/* Each step is taken for all the nodes before the next, since that of one node is a long chain of dependent
+ * instructions. */
+static void fit_listed(const Fit *fit, const Subtree *tree)
+{
+    Node *nodes = fit->forest->nodes;
+    Points points[SMALL_SIZE / LANES];
+    size_t vectors[SMALL_SIZE / LEAF_SIZE];
+    for (size_t l = 0; l < tree->leaf_count; l++)
+        centre_leaf(fit, &nodes[tree->leaves[l]]);
+    for (size_t l = 0; l < tree->leaf_count; l++) {
+        Node *leaf = &nodes[tree->leaves[l]];
+        vectors[l] = load_bodies(fit, leaf, leaf->centre, points + l * LEAF_VECTORS);
+        measure_bodies(fit, leaf, points + l * LEAF_VECTORS, vectors[l]);
+    }
+    for (size_t l = 0; l < tree->leaf_count; l++)
+        fit->expansions->p2m(&nodes[tree->leaves[l]], points + l * LEAF_VECTORS, vectors[l],
+                             fit->forest->moments + tree->leaves[l] * moment_stride(fit->method->order));
+    for (size_t p = tree->parent_count; p-- > 0;)
+        centre_parent(fit, &nodes[tree->parents[p]]);
+    for (size_t p = tree->parent_count; p-- > 0;) {
+        Node *node = &nodes[tree->parents[p]];
+        if (node->count <= MEASURED_SIZE)
+            measure_bodies(fit, node, points, load_bodies(fit, node, node->centre, points));
+        else
+            measure_descendants(fit, tree->parents[p]);
+    }
+    for (size_t p = tree->parent_count; p-- > 0;)
+        fit->expansions->m2m(fit->forest, tree->parents[p]);
+}
+
+/* `place` counts from 1 within the heap. Returns the node's number. */
+static uint32_t start_node(const Fit *fit, size_t place, Span run)
 {
     const size_t index = fit->before_root + place, count = run.end - run.first;
     Node *node = &fit->forest->nodes[index];
-    *node = (Node){.softening = fit->softening, .first = (uint32_t)run.first, .count = (uint32_t)count};
-    if (count <= LEAF_SIZE) {
-        fit_leaf(fit, index);
+    node->softening = fit->softening;
+    node->child = count > LEAF_SIZE ? (int32_t)(index + place) : NODE_LEAF;
+    node->first = (uint32_t)run.first;
+    node->count = (uint32_t)count;
+    node->padding[0] = node->padding[1] = 0;
+    return (uint32_t)index;
+}
+
+static void list_subtree(const Fit *fit, size_t place, Span run, Subtree *tree)
+{
+    if (run.end - run.first <= LEAF_SIZE) {
+        tree->leaves[tree->leaf_count++] = start_node(fit, place, run);
         return;
     }
-    node->child = (int32_t)(index + place);
-    const Span left = {run.first, heap_middle(run)}, right = {left.end, run.end};
-    if (count > TASK_SIZE) {
-#pragma omp task
+    tree->parents[tree->parent_count++] = start_node(fit, place, run);
+    list_subtree(fit, 2 * place, (Span){run.first, heap_middle(run)}, tree);
+    list_subtree(fit, 2 * place + 1, (Span){heap_middle(run), run.end}, tree);
+}
+
+static void fit_subtree(const Fit *fit, size_t place, Span run)
+{
+    Subtree tree = {0};
+    if (run.end - run.first <= SMALL_SIZE) {
+        list_subtree(fit, place, run, &tree);
+    } else {
+        const Span left = {run.first, heap_middle(run)}, right = {left.end, run.end};
+        const bool large = run.end - run.first > TASK_SIZE;
+#pragma omp task if (large)
         fit_subtree(fit, 2 * place, left);
-#pragma omp task
+#pragma omp task if (large)
         fit_subtree(fit, 2 * place + 1, right);
 #pragma omp taskwait
-    } else {
-        fit_subtree(fit, 2 * place, left);
-        fit_subtree(fit, 2 * place + 1, right);
+        tree.parents[tree.parent_count++] = start_node(fit, place, run);
     }
-    fit_parent(fit, index);
+    fit_listed(fit, &tree);
 }
 
 void FOR_ISA(fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run, double softening)

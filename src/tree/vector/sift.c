@@ -49,7 +49,8 @@ static NodeList start_queue(Sifter *sifter, const NodeList *undecided)
 {
     sifter->queue.count = 0;
     make_room(&sifter->queue, undecided->count);
-    memcpy(sifter->queue.id, undecided->id, undecided->count * sizeof(uint32_t));
+    if (undecided->count)
+        memcpy(sifter->queue.id, undecided->id, undecided->count * sizeof(uint32_t));
     sifter->queue.count = undecided->count;
     return sifter->queue;
 }
