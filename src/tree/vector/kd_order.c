@@ -10,7 +10,7 @@ enum { INDEX = 3, COLUMNS = 4, TASK_SIZE = 8192 };
 /* Planes through a galaxy's core leave slabs and pencils that reach out into its halo, and cost the walk up
  * to half as much again. So a sphere divides a run of this many bodies if no axis has that share of the
  * variance, and the mean of r^4 is above so many times the squared mean of r^2. */
-enum { FEWEST_FOR_SPHERE = 256 };
+enum { FEWEST_FOR_SPHERE = 256, CORE_ROUNDS = 6 };
 #define ROUND_SHARE 0.55F
 #define HEAVY_TAIL 4.0F
 
@@ -66,25 +66,59 @@ static Shape shape_of(float *const *side, Span run)
                    widest >= 1e-10F * (first[0] * first[0] + first[1] * first[1] + first[2] * first[2])};
 }
 
-/* If so, leaves each body's squared distance from the mean in `key`. */
-static bool wants_sphere(float *const *side, Span run, const Shape *shape, float *key)
+/* Leaves each body's squared distance from the centre, over the variance, in `key`. Returns the mean square
+ * of that. */
+static float take_radii(float *const *side, Span run, float4 centre, float variance, float *key)
 {
-    const size_t count = run.end - run.first;
-    const float total = shape->variance[0] + shape->variance[1] + shape->variance[2];
-    if (count < FEWEST_FOR_SPHERE || !(shape->variance[shape->widest] < ROUND_SHARE * total))
-        return false;
-    const float4 mean = shape->mean;
-    const float per_total = 1 / total;
+    const float per_variance = 1 / variance;
     vfloat fourth = {0};
     for (size_t next = run.first; next < run.end; next += LANES) {
         const size_t i =
             next + LANES <= run.end ? next : run.end - LANES; /* beyond the run is another task's */
-        const vfloat r2 = per_total * norm2(load(side[0] + i) - mean[0], load(side[1] + i) - mean[1],
-                                            load(side[2] + i) - mean[2]);
+        const vfloat r2 = per_variance * norm2(load(side[0] + i) - centre[0], load(side[1] + i) - centre[1],
+                                               load(side[2] + i) - centre[2]);
         store(key + i, r2);
         fourth += r2 * r2;
     }
-    return sum_lanes(fourth) > HEAVY_TAIL * (float)count;
+    return sum_lanes(fourth) / (float)(run.end - run.first);
+}
+
+/* The mean will not do as the centre: a rank's domain often has the core in a corner. So the mean of a sample
+ * is taken again and again, with weights that close in on it. */
+static float4 find_core(float *const *side, Span run, float4 centre, float variance)
+{
+    float sample[3][FEWEST_FOR_SPHERE], reach2 = 1;
+    for (int k = 0; k < 3; k++)
+        for (size_t s = 0; s < FEWEST_FOR_SPHERE; s++)
+            sample[k][s] = side[k][run.first + (run.end - run.first) * s / FEWEST_FOR_SPHERE];
+    for (int round = 0; round < CORE_ROUNDS; round++) {
+        vfloat sum[3] = {0}, weights = {0}, spread = {0};
+        for (size_t s = 0; s < FEWEST_FOR_SPHERE; s += LANES) {
+            const vfloat x = load(sample[0] + s) - centre[0], y = load(sample[1] + s) - centre[1],
+                         z = load(sample[2] + s) - centre[2];
+            const vfloat r2 = norm2(x, y, z) / variance, weight = power(reach2 / (r2 + reach2), 2);
+            sum[0] += weight * x;
+            sum[1] += weight * y;
+            sum[2] += weight * z;
+            spread += weight * r2;
+            weights += weight;
+        }
+        const float4 mean = sum_each(sum[0], sum[1], sum[2], spread) / sum_lanes(weights);
+        centre += mean;
+        reach2 = larger(mean[3], 1e-12F);
+    }
+    return centre;
+}
+
+/* If so, leaves the keys in `key`. */
+static bool wants_sphere(float *const *side, Span run, const Shape *shape, float *key)
+{
+    const float total = shape->variance[0] + shape->variance[1] + shape->variance[2];
+    if (run.end - run.first < FEWEST_FOR_SPHERE || !(shape->variance[shape->widest] < ROUND_SHARE * total) ||
+        !isnormal(total) || take_radii(side, run, shape->mean, total, key) < HEAVY_TAIL)
+        return false;
+    take_radii(side, run, find_core(side, run, shape->mean, total), total, key);
+    return true;
 }
 
 /* The value of rank k among the first `count` lanes; the others must be infinite. */
