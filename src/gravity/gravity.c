@@ -12,6 +12,9 @@
 /* Up to this many bodies the direct sum is the fastest way to keep the promise. */
 enum { FEW_BODIES = 512 };
 
+enum { SETTLING_ROUNDS = 4 };
+#define SETTLED 1.03
+
 struct Gravity {
     GravitySettings settings;
     Solver solver;
@@ -128,7 +131,7 @@ static bool walk(Gravity *gravity, GravityRequest request, Error *error)
     tree_forces_walk(&gravity->tree);
     gravity->state.active = gravity->tree.sinks.index;
     gravity->state.active_count = gravity->tree.sinks.count;
-    gravity->own_unchecked += gravity->tree.interactions;
+    gravity->own_unchecked += gravity->state.interactions = gravity->tree.interactions;
     return forces_are_finite(gravity, error);
 }
 
@@ -151,15 +154,31 @@ static bool check_if_due(Gravity *gravity, Error *error)
     return promise_check(&gravity->tree, &gravity->direct, afresh, &gravity->state, error);
 }
 
-static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *error)
+/* Domains follow the last walk's costs, which change with the domains, so at first they take a few to settle.
+ */
+static bool settle(Gravity *gravity, GravityRequest request, Error *error)
 {
-    if (gravity->solver == SOLVER_FMM && isinf(gravity->tree.method.tolerance)) {
+    if (gravity->solver == SOLVER_FMM) {
         if (!walk(gravity, request, error))
             return false;
         promise_set_tolerance(&gravity->tree.method, gravity->settings.accuracy);
     }
+    for (int round = 0; round < SETTLING_ROUNDS; round++) {
+        if (!walk(gravity, request, error))
+            return false;
+        if (gravity->settings.balance != BALANCE_INTERACTIONS ||
+            gravity_interactions(gravity).imbalance < SETTLED)
+            break;
+    }
+    return true;
+}
+
+static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *error)
+{
+    const bool fresh = gravity->state.checks == 0 && !gravity->tree.is_part;
     const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part;
-    const bool done = walk(gravity, request, error) && (!checkable || check_if_due(gravity, error));
+    const bool done =
+        (fresh ? settle : walk)(gravity, request, error) && (!checkable || check_if_due(gravity, error));
     gravity->state.interactions = gravity->tree.interactions;
     return done;
 }

@@ -21,7 +21,7 @@ enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3 };
 
 /* Opening angles: for convergence alone, and for the first walk. */
 #define WIDEST_ANGLE 0.8F
-#define FIRST_ANGLE 0.55F
+#define FIRST_ANGLE 0.7F
 
 /* The quickest order, as measured. */
 static int order_for(double accuracy)

@@ -10,7 +10,7 @@ enum { INDEX = 3, COLUMNS = 4, TASK_SIZE = 8192 };
 /* Planes through a galaxy's core leave slabs and pencils that reach out into its halo, and cost the walk up
  * to half as much again. So a sphere divides a run of this many bodies if no axis has that share of the
  * variance, and the mean of r^4 is above so many times the squared mean of r^2. */
-enum { FEWEST_FOR_SPHERE = 256, CORE_ROUNDS = 6 };
+enum { FEWEST_FOR_SPHERE = 256, CORE_SAMPLE = 2048, CORE_ROUNDS = 6 };
 #define ROUND_SHARE 0.55F
 #define HEAVY_TAIL 4.0F
 
@@ -87,13 +87,15 @@ static float take_radii(float *const *side, Span run, float4 centre, float varia
  * is taken again and again, with weights that close in on it. */
 static float4 find_core(float *const *side, Span run, float4 centre, float variance)
 {
-    float sample[3][FEWEST_FOR_SPHERE], reach2 = 1;
+    const size_t count = run.end - run.first,
+                 size = count < CORE_SAMPLE ? count / LANES * LANES : CORE_SAMPLE;
+    float sample[3][CORE_SAMPLE], reach2 = 1;
     for (int k = 0; k < 3; k++)
-        for (size_t s = 0; s < FEWEST_FOR_SPHERE; s++)
-            sample[k][s] = side[k][run.first + (run.end - run.first) * s / FEWEST_FOR_SPHERE];
+        for (size_t s = 0; s < size; s++)
+            sample[k][s] = side[k][run.first + count * s / size];
     for (int round = 0; round < CORE_ROUNDS; round++) {
         vfloat sum[3] = {0}, weights = {0}, spread = {0};
-        for (size_t s = 0; s < FEWEST_FOR_SPHERE; s += LANES) {
+        for (size_t s = 0; s < size; s += LANES) {
             const vfloat x = load(sample[0] + s) - centre[0], y = load(sample[1] + s) - centre[1],
                          z = load(sample[2] + s) - centre[2];
             const vfloat r2 = norm2(x, y, z) / variance, weight = power(reach2 / (r2 + reach2), 2);
