@@ -39,7 +39,8 @@ Alarm alarm_create(const CheckpointSettings *settings)
     double left = settings->time_limit > 0 ? settings->time_limit : INFINITY, end;
     if (job_end && text_to_number(text_of(job_end), '.', &end) && end > 0)
         left = fmin(left, end - (double)time(NULL));
-    return (Alarm){.interval = settings->interval,
+    return (Alarm){.began = omp_get_wtime(),
+                   .interval = settings->interval,
                    .deadline = omp_get_wtime() + left - fmin(RESERVE_SHARE * left, LONGEST_RESERVE)};
 }
 

@@ -19,7 +19,7 @@ typedef enum {
 
 /* Times are those of the wall clock. */
 typedef struct {
-    double interval, next_checkpoint, deadline;
+    double began, interval, next_checkpoint, deadline;
     double polled, longest_gap; /* between two polls */
     uint64_t period, countdown; /* in substeps */
 } Alarm;

@@ -4,6 +4,7 @@
 
 #include "analysis/collision.h"
 #include "cli/commands.h"
+#include "cli/machine.h"
 #include "cli/run_state.h"
 #include "cli/say.h"
 #include "mpi/comm.h"
@@ -48,6 +49,7 @@ static void announce(const Run *run)
     say("Running %" PRIu64 " bodies from t = %g to %g into %s; ranks: %d, threads each: %d, solver: %s (%s)",
         run->integrator->body_count, run->snapshot.header.time, run->parameters->time.end,
         run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->vectors);
+    say_machine();
     if (forces->checks)
         say("Force error on %zu bodies: %.2g at the 99th percentile, %.2g at worst", forces->error.sample,
             forces->error.p99, forces->error.worst);
@@ -89,18 +91,23 @@ static bool evolve(Run *run, AlarmCause *cause, Error *error)
     if (run->schedule.time == run->schedule.start &&
         !(log_force_error(run, error) && record(run, everything, error)))
         return false;
-    while (!has_ended(run) && *cause < ALARM_TIME_LIMIT) {
+    job_log_start(&run->job, run->integrator, run->alarm.began);
+    for (bool more = !has_ended(run); more;) {
         if (!take_substep(run, error))
             return false;
         *cause = has_ended(run) ? ALARM_NONE : alarm_poll(&run->alarm, run->milestone.recorded.snapshot);
-        if (*cause == ALARM_NONE)
+        more = !has_ended(run) && *cause < ALARM_TIME_LIMIT;
+        job_log_substep(&run->job, more);
+        if (*cause != ALARM_CHECKPOINT)
             continue;
         if (!run_checkpoint(run, CHECKPOINT_NEWEST, true, error))
             return false;
         alarm_checkpoint_written(&run->alarm);
     }
-    return !has_ended(run) ||
-           (record(run, everything, error) && run_checkpoint(run, CHECKPOINT_NEWEST, true, error));
+    job_log_stop(&run->job);
+    return (!has_ended(run) || record(run, everything, error)) &&
+           run_checkpoint(run, CHECKPOINT_NEWEST, true, error) &&
+           job_log_write(&run->job, run->parameters->output.dir, run->snapshot.header.time, error);
 }
 
 static bool carry_out(Run *run, Error *error)
@@ -118,7 +125,7 @@ static bool carry_out(Run *run, Error *error)
         return error_failure(error, "at t = %.10g, %s. The output so far is in %s", *time, failure.message,
                              run->parameters->output.dir);
     }
-    if (cause != ALARM_NONE) {
+    if (cause >= ALARM_TIME_LIMIT) {
         error_record(error, STATUS_STOPPED,
                      "stopped at t = %.10g %s, with a checkpoint in %s; the same command resumes", *time,
                      alarm_reason(cause), run->parameters->output.dir);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/alarm.h"
+#include "cli/job_log.h"
 #include "cli/key_record.h"
 #include "cli/observer.h"
 #include "cli/progress.h"
@@ -30,6 +31,7 @@ typedef struct {
     Integrator *integrator; /* NULL in a run that was over before this job */
     Schedule schedule;
     RunLog log;
+    JobLog job;
     Observer *observer;
     Progress progress;
     Conserved conserved; /* as last measured */

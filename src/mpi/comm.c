@@ -1,48 +1,27 @@
 #include "mpi/comm.h"
 
-#include <math.h>
 #include <mpi.h>
-#include <omp.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
+#include "mpi/placement.h"
 
-static MPI_Comm node_ranks(void)
-{
-    MPI_Comm node;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    return node;
-}
+static Traffic traffic;
 
-/* A core that several ranks may run on counts as a fraction for each. */
-static int own_cores(void)
+Traffic *comm_traffic(void) { return &traffic; }
+
+static void count_collective(size_t bytes)
 {
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    int users[CPU_SETSIZE];
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        users[cpu] = CPU_ISSET(cpu, &allowed) != 0;
-    MPI_Comm node = node_ranks();
-    MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
-    MPI_Comm_free(&node);
-    double share = 0;
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, &allowed))
-            share += 1.0 / users[cpu];
-    return (int)fmax(1, share + 1e-6);
+    traffic.collectives++;
+    traffic.collective_bytes += (double)bytes;
 }
 
 void comm_start(int *argc, char ***argv)
 {
     int provided;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
-    const int cores = own_cores();
-    /* OpenMP's own places narrow this thread's affinity to one core, and already give the count. */
-    if (!getenv("OMP_NUM_THREADS") && omp_get_num_places() == 0)
-        omp_set_num_threads(cores);
+    placement_choose_threads();
 }
 
 void comm_finish(void) { MPI_Finalize(); }
@@ -70,6 +49,7 @@ int comm_size(void)
 bool comm_agree(Error *error)
 {
     int first = error->status == STATUS_DONE ? comm_size() : comm_rank();
+    count_collective(sizeof first);
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first == comm_size())
         return true;
@@ -91,6 +71,9 @@ static MPI_Datatype element_type(size_t size)
 
 static void reduce(void *values, size_t count, MPI_Datatype type, MPI_Op operation)
 {
+    int size;
+    MPI_Type_size(type, &size);
+    count_collective(count * (size_t)size);
     MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, operation, MPI_COMM_WORLD);
 }
 
@@ -146,11 +129,17 @@ uint64_t comm_total(uint64_t count)
     return count;
 }
 
+void comm_node_sum_counts(uint64_t *counts, size_t count)
+{
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Allreduce(MPI_IN_PLACE, counts, (int)count, MPI_UINT64_T, MPI_SUM, node);
+    MPI_Comm_free(&node);
+}
+
 uint64_t comm_node_total(uint64_t count)
 {
-    MPI_Comm node = node_ranks();
-    MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_UINT64_T, MPI_SUM, node);
-    MPI_Comm_free(&node);
+    comm_node_sum_counts(&count, 1);
     return count;
 }
 
@@ -165,6 +154,8 @@ Gathered comm_gather(const void *elements, size_t count, size_t size)
         all.start[r + 1] = all.start[r] + (size_t)counts[r];
     }
     all.data = memory_allocate(all.start[ranks], size);
+    count_collective((size_t)ranks * sizeof mine);
+    count_collective(all.start[ranks] * size);
     MPI_Datatype element = element_type(size);
     MPI_Allgatherv(elements, mine, element, all.data, counts, offsets, element, MPI_COMM_WORLD);
     MPI_Type_free(&element);

@@ -1,5 +1,6 @@
 /* The ranks of the job, and the collective operations that everything else needs.
- * Every function but comm_rank, comm_size and comm_abort must be called by all ranks together. */
+ * Every function but comm_rank, comm_size, comm_abort and comm_traffic must be called by all ranks together.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +9,7 @@
 #include "core/error.h"
 #include "core/quad.h"
 
-/* Starts MPI and, unless OMP_NUM_THREADS is set, takes a thread for each core this rank has to itself. */
+/* Starts MPI, and chooses the number of threads as placement.h says. */
 void comm_start(int *argc, char ***argv);
 void comm_finish(void);
 _Noreturn void comm_abort(Status status);
@@ -40,7 +41,8 @@ void comm_counts_before(uint64_t *counts, size_t count);
 
 uint64_t comm_total(uint64_t count);
 
-/* The sum over the ranks that share this rank's node. */
+/* Sums over the ranks that share this rank's node. */
+void comm_node_sum_counts(uint64_t *counts, size_t count);
 uint64_t comm_node_total(uint64_t count);
 
 /* Every rank's elements, in rank order. Rank r's are start[r] to start[r + 1]. */
@@ -51,3 +53,12 @@ typedef struct {
 
 Gathered comm_gather(const void *elements, size_t count, size_t size);
 void gathered_free(Gathered *gathered);
+
+/* What this rank has sent since someone zeroed it. For reporting only. */
+typedef struct {
+    double messages, bytes;
+    double neighbours;                    /* the most ranks that one transfer went to */
+    double collectives, collective_bytes; /* reductions and gathers, and the size of their results */
+} Traffic;
+
+Traffic *comm_traffic(void);

@@ -1,5 +1,6 @@
 #include "mpi/transfer.h"
 
+#include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
 
@@ -17,6 +18,8 @@ struct Transfer {
 
 void transfer_counts(const uint64_t *outgoing, uint64_t *incoming)
 {
+    comm_traffic()->collectives++;
+    comm_traffic()->collective_bytes += (double)comm_size() * sizeof *incoming;
     MPI_Alltoall(outgoing, 1, MPI_UINT64_T, incoming, 1, MPI_UINT64_T, MPI_COMM_WORLD);
 }
 
@@ -40,8 +43,16 @@ Transfer *transfer_start(const Parcel *outgoing, const Parcel *incoming)
     const int ranks = comm_size();
     for (int rank = 0; rank < ranks; rank++)
         post(transfer, incoming[rank], rank, true);
-    for (int rank = 0; rank < ranks; rank++)
+    const size_t receives = transfer->count;
+    Traffic *traffic = comm_traffic();
+    double neighbours = 0;
+    for (int rank = 0; rank < ranks; rank++) {
         post(transfer, outgoing[rank], rank, false);
+        traffic->bytes += (double)outgoing[rank].bytes;
+        neighbours += outgoing[rank].bytes > 0;
+    }
+    traffic->messages += (double)(transfer->count - receives);
+    traffic->neighbours = fmax(traffic->neighbours, neighbours);
     return transfer;
 }
 
