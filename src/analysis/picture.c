@@ -12,6 +12,7 @@
 #include "core/memory.h"
 #include "core/quantity.h"
 
+#include "io/staged_file.h"
 #include "mpi/comm.h"
 
 /* The very peak of a cusp would depend on the size of the pixels, so this looks at the brightest few percent
@@ -135,7 +136,7 @@ bool picture_write(const char *path, View *view, const Snapshot *snapshot, const
 {
     Png png;
     const bool written = picture_draw(view, snapshot, parameters, &png, error) &&
-                         results_write(path, png.data, png.size, error);
+                         staged_write_whole(path, png.data, png.size, error);
     free(png.data);
     return written;
 }

@@ -9,7 +9,6 @@
 
 #include "core/memory.h"
 #include "core/paths.h"
-#include "io/staged_file.h"
 #include "mpi/comm.h"
 
 char *results_frame(const char *folder, uint64_t number)
@@ -74,13 +73,4 @@ bool results_make_folder(const char *folder, Error *error)
         error_input(error, "cannot make the folder %s: %s; choose a place that you may write to", folder,
                     strerror(errno));
     return comm_agree(error);
-}
-
-bool results_write(const char *path, const void *data, size_t size, Error *error)
-{
-    StagedFile file;
-    if (!staged_begin(&file, path, size, error))
-        return false;
-    staged_write(&file, 0, data, comm_rank() == 0 ? size : 0, error);
-    return staged_finish(&file, error);
 }

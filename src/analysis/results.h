@@ -30,6 +30,3 @@ bool path_is_folder(const char *path);
 
 /* Collective. Succeeds also if it is there already. */
 bool results_make_folder(const char *folder, Error *error);
-
-/* Collective. Writes rank 0's bytes to a file that appears whole or not at all. */
-bool results_write(const char *path, const void *data, size_t size, Error *error);

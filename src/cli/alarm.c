@@ -15,6 +15,9 @@
 #define RESERVE_SHARE 0.05
 #define LONGEST_RESERVE 120.0
 
+/* Seconds. A job that was suspended, and lost its folder meanwhile, must not go on adding to the logs. */
+#define LOCK_CHECK_PAUSE 1.0
+
 enum { BODIES_BETWEEN_POLLS = 256 };
 
 static atomic_int signalled;
@@ -61,11 +64,14 @@ AlarmCause alarm_poll(Alarm *alarm, bool slow)
     const double now = omp_get_wtime();
     alarm->longest_gap = fmax(alarm->longest_gap, now - alarm->polled);
     alarm->polled = now;
-    double cause =
-        fmax(signalled, now + GAPS_IN_HAND * alarm->longest_gap >= alarm->deadline ? ALARM_TIME_LIMIT
-                        : now >= alarm->next_checkpoint                            ? ALARM_CHECKPOINT
-                                                                                   : ALARM_NONE);
+    const bool late = now + GAPS_IN_HAND * alarm->longest_gap >= alarm->deadline;
+    double cause = fmax(signalled, late                            ? ALARM_TIME_LIMIT
+                                   : now >= alarm->next_checkpoint ? ALARM_CHECKPOINT
+                                   : now >= alarm->next_lock_check ? ALARM_CHECK_LOCK
+                                                                   : ALARM_NONE);
     comm_max(&cause, 1);
+    if (cause != ALARM_NONE)
+        alarm->next_lock_check = now + LOCK_CHECK_PAUSE;
     return (AlarmCause)cause;
 }
 

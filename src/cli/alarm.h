@@ -3,13 +3,10 @@
 
 #include "core/parameters.h"
 
-typedef struct {
-    double interval, time_limit; /* wall seconds; the second is 0 when not given */
-} CheckpointSettings;
-
 /* In increasing order of urgency. From ALARM_TIME_LIMIT on, the run stops after its checkpoint. */
 typedef enum {
     ALARM_NONE,
+    ALARM_CHECK_LOCK,
     ALARM_CHECKPOINT,
     ALARM_TIME_LIMIT,
     ALARM_SIGUSR1,
@@ -19,7 +16,7 @@ typedef enum {
 
 /* Times are those of the wall clock. */
 typedef struct {
-    double began, interval, next_checkpoint, deadline;
+    double began, interval, next_lock_check, next_checkpoint, deadline;
     double polled, longest_gap; /* between two polls */
     uint64_t period, countdown; /* in substeps */
 } Alarm;

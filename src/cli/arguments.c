@@ -55,7 +55,7 @@ static bool is_override(const char *word)
 }
 
 typedef struct {
-    const char *operands[2], **overrides;
+    const char **operands, **overrides;
     int operand_count, override_count;
 } Words;
 
@@ -71,9 +71,14 @@ static bool take_option(const Command *command, char **words, int *at, Arguments
     const Text name = {word, strcspn(word, "=")};
     const unsigned option = text_is(name, "-o") || text_is(name, "--output") ? OPTION_OUTPUT
                             : text_is(name, "--repeat")                      ? OPTION_REPEAT
+                            : !strcmp(word, "--dry-run")                     ? OPTION_DRY_RUN
                                                                              : 0;
     if (!(option & command->options))
         return misused(command, "unknown option", word, error);
+    if (option == OPTION_DRY_RUN) {
+        arguments->dry_run = true;
+        return true;
+    }
     const char *value = equals ? equals + 1 : words[++*at];
     if (!value || !*value)
         return misused(command, "a value must follow", word, error);
@@ -87,7 +92,8 @@ static bool take_option(const Command *command, char **words, int *at, Arguments
 static bool sort_words(const Command *command, int count, char **words, Words *sorted, Arguments *arguments,
                        Error *error)
 {
-    const int most = command->operands == OPERANDS_IN_OUT ? 2 : 1;
+    const int usual = command->operands == OPERANDS_IN_OUT ? 2 : 1,
+              most = command->operands == OPERANDS_FOLDERS ? count : usual;
     for (int w = 0; w < count; w++) {
         if (words[w][0] == '-') {
             if (!take_option(command, words, &w, arguments, error))
@@ -101,7 +107,7 @@ static bool sort_words(const Command *command, int count, char **words, Words *s
         }
     }
     const bool optional = command->operands == OPERANDS_PARAMETER_FILE || command->operands == OPERANDS_TOPIC;
-    return optional || sorted->operand_count == most ||
+    return optional || sorted->operand_count >= usual ||
            misused(command, "a file name is missing for", command->name, error);
 }
 
@@ -110,6 +116,10 @@ static bool take_operands(const Command *command, const Words *words, Arguments 
     const char *first = words->operands[0];
     if (!first || command->operands == OPERANDS_TOPIC) {
         arguments->topic = first;
+        return true;
+    }
+    if (command->operands == OPERANDS_FOLDERS) {
+        arguments->folder_count = (size_t)words->operand_count;
         return true;
     }
     if (command->operands == OPERANDS_PARAMETER_FILE)
@@ -122,11 +132,19 @@ static bool take_operands(const Command *command, const Words *words, Arguments 
 bool arguments_parse(const Command *command, int count, char **words, Arguments *arguments, Error *error)
 {
     *arguments = (Arguments){.parameters = parameters_create(), .repeat = 1};
-    Words sorted = {.overrides = memory_allocate((size_t)count, sizeof(char *))};
+    arguments->folders = memory_zeroed((size_t)count + 1, sizeof(char *));
+    Words sorted = {.operands = arguments->folders,
+                    .overrides = memory_allocate((size_t)count, sizeof(char *))};
     bool parsed = sort_words(command, count, words, &sorted, arguments, error) &&
                   take_operands(command, &sorted, arguments, error);
     for (int w = 0; parsed && w < sorted.override_count; w++)
         parsed = parameters_override(arguments->parameters, sorted.overrides[w], error);
     free(sorted.overrides);
     return parsed && parameters_check(arguments->parameters, error);
+}
+
+void arguments_free(Arguments *arguments)
+{
+    parameters_destroy(arguments->parameters);
+    free(arguments->folders);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/text.h"
+#include "io/run_folder.h"
 #include "io/table.h"
 #include "mpi/placement.h"
 
@@ -146,7 +147,7 @@ bool job_log_write(const JobLog *log, const char *folder, double time, Error *er
 {
     const Row row = job_row(log, time);
     Table table;
-    const bool written = table_open(&table, folder, JOBS_FILE, row.header, error) &&
+    const bool written = table_open(&table, folder, RUN_JOBS, row.header, error) &&
                          table_append(&table, row.values, row.count, error) &&
                          write_levels(log, folder, time, error);
     table_close(&table);

@@ -6,8 +6,6 @@
 #include "integrators/integrator.h"
 #include "mpi/comm.h"
 
-#define JOBS_FILE "jobs.csv"
-
 enum { STEP_LEVELS = TICK_BITS + 1, SUBSTEP_BATCH = 256 };
 
 /* Sums over the substeps whose longest active steps are of one level. */

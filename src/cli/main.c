@@ -2,15 +2,19 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/alarm.h"
 #include "cli/commands.h"
 #include "cli/say.h"
 #include "core/memory.h"
 #include "core/version.h"
 #include "mpi/comm.h"
+#include "mpi/transfer.h"
 
 const Command commands[] = {
-    {"run", command_run, OPERANDS_PARAMETER_FILE, 0, "[FILE.ini] [section.key=value ...]",
-     "Runs a simulation."},
+    {"run", command_run, OPERANDS_PARAMETER_FILE, OPTION_DRY_RUN,
+     "[FILE.ini] [section.key=value ...] [--dry-run]",
+     "Runs a simulation. The same command again resumes it from its checkpoint. --dry-run only prints the "
+     "memory and disk that it will need."},
     {"ic", command_ic, OPERANDS_PARAMETER_FILE, OPTION_OUTPUT, "FILE.ini [section.key=value ...] -o OUT.hdf5",
      "Writes the initial conditions of a run, without running it."},
     {"forces", command_forces, OPERANDS_SNAPSHOT, OPTION_OUTPUT | OPTION_REPEAT,
@@ -28,6 +32,9 @@ const Command commands[] = {
      "Draws a snapshot as a PNG picture, or a run's folder as frames and a movie."},
     {"report", command_report, OPERANDS_SNAPSHOT, OPTION_OUTPUT, "DIR [render.key=value ...] [-o OUT.html]",
      "Writes one page of plots and pictures about a run, which may still be going."},
+    {"scaling", command_scaling, OPERANDS_FOLDERS, OPTION_OUTPUT, "DIR... [-o OUT.csv]",
+     "Prints how runs scale, and writes that as scaling.csv and scaling.svg. A DIR is a run, or a folder of "
+     "runs."},
     {"help", command_help, OPERANDS_TOPIC, 0, "[COMMAND | SECTION | KEY | keys | markdown]",
      "Explains a command or the keys of a parameter file."},
     {0},
@@ -72,9 +79,10 @@ static bool dispatch(int count, char **words, Error *error)
     if (!command)
         return unknown_command(words[0], error);
     Arguments arguments;
-    const bool done =
-        arguments_parse(command, count - 1, words + 1, &arguments, error) && command->run(&arguments, error);
-    parameters_destroy(arguments.parameters);
+    bool done = arguments_parse(command, count - 1, words + 1, &arguments, error);
+    transfer_limit_chunks(arguments.parameters->chunk_bytes);
+    done = done && command->run(&arguments, error);
+    arguments_free(&arguments);
     return done;
 }
 
@@ -89,6 +97,8 @@ static void out_of_memory(size_t bytes)
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails like any other */
+    if (argc > 1 && !strcmp(argv[1], "run"))
+        alarm_catch_signals(); /* already, since a large job takes long to start */
     comm_start(&argc, &argv);
     memory_on_exhaustion(out_of_memory);
     Error error = {0};

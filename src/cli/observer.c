@@ -1,58 +1,85 @@
 #include "cli/observer.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/galaxy_table.h"
 #include "analysis/picture.h"
 #include "analysis/results.h"
 #include "core/memory.h"
+#include "mpi/comm.h"
 
 /* All that one call leaves for the next. */
 typedef struct {
     View view;
-    double start;
-    uint64_t intervals; /* of render.interval, from the start to the next frame */
-    uint64_t frames;    /* drawn so far */
+    double start, latest; /* the times of the run's start, and of the latest frame */
+    uint64_t frames;      /* drawn so far */
 } Film;
 
 struct Observer {
     const Parameters *parameters;
     GalaxyTable galaxies;
-    char *frame_folder; /* NULL if the run draws none */
+    char *frame_folder;
     Film film;
 };
 
-static bool prepare_frames(Observer *observer, Error *error)
-{
-    const char *folder = observer->frame_folder =
-        memory_printf("%s/" RUN_FRAMES, observer->parameters->output.dir);
-    if (results_frame_count(folder))
-        return error_input(
-            error, "%s already holds another run's frames; choose another output.dir, or move them away",
-            folder);
-    return results_make_folder(folder, error);
-}
-
-Observer *observer_create(const Parameters *parameters, const Snapshot *snapshot, Error *error)
+Observer *observer_create(const Parameters *parameters, double start)
 {
     Observer *observer = memory_allocate(1, sizeof *observer);
-    *observer = (Observer){parameters, .film.start = snapshot->header.time};
-    if (galaxy_table_open(&observer->galaxies, parameters, &snapshot->header, error) &&
-        (parameters->render.interval == 0 || prepare_frames(observer, error)))
-        return observer;
-    observer_destroy(observer);
-    return NULL;
+    *observer =
+        (Observer){parameters, .frame_folder = memory_printf("%s/" RUN_FRAMES, parameters->output.dir),
+                   .film.start = start};
+    return observer;
+}
+
+void observer_list_state(Observer *observer, Ledger *ledger)
+{
+    LEDGER_ADD(ledger, "observer.film", observer->film);
+}
+
+bool observer_check_unused(const Parameters *parameters, Error *error)
+{
+    char *folder = memory_printf("%s/" RUN_FRAMES, parameters->output.dir);
+    if (parameters->render.interval > 0 && results_frame_count(folder))
+        error_input(error,
+                    "%s already holds another run's frames; choose another output.dir, or move them away",
+                    folder);
+    free(folder);
+    return error->status == STATUS_DONE;
+}
+
+/* The last goes first, so that an interruption leaves no gap. */
+static void remove_later_frames(const Observer *observer)
+{
+    for (uint64_t frame = results_frame_count(observer->frame_folder);
+         comm_rank() == 0 && frame-- > observer->film.frames;) {
+        char *path = results_frame(observer->frame_folder, frame);
+        remove(path);
+        free(path);
+    }
+}
+
+bool observer_open(Observer *observer, const SnapshotHeader *header, Error *error)
+{
+    const bool draws = observer->parameters->render.interval > 0;
+    if (draws)
+        remove_later_frames(observer);
+    return galaxy_table_open(&observer->galaxies, observer->parameters, header, error) &&
+           (!draws || results_make_folder(observer->frame_folder, error));
+}
+
+static double intervals_until(const Observer *observer, double time)
+{
+    return floor((time - observer->film.start) / observer->parameters->render.interval + 1e-6);
 }
 
 static bool draw_if_due(Observer *observer, const Snapshot *snapshot, Error *error)
 {
     Film *film = &observer->film;
-    const double elapsed =
-        (snapshot->header.time - film->start) / observer->parameters->render.interval + 1e-6;
-    if (elapsed < (double)film->intervals)
+    if (film->frames &&
+        intervals_until(observer, snapshot->header.time) == intervals_until(observer, film->latest))
         return true;
-    film->intervals = (uint64_t)elapsed + 1;
+    film->latest = snapshot->header.time;
     char *path = results_frame(observer->frame_folder, film->frames++);
     const bool written = picture_write(path, &film->view, snapshot, observer->parameters, error);
     free(path);
@@ -62,7 +89,7 @@ static bool draw_if_due(Observer *observer, const Snapshot *snapshot, Error *err
 bool observer_record(Observer *observer, const Snapshot *snapshot, Error *error)
 {
     return galaxy_table_append(&observer->galaxies, snapshot, error) &&
-           (!observer->frame_folder || draw_if_due(observer, snapshot, error));
+           (observer->parameters->render.interval == 0 || draw_if_due(observer, snapshot, error));
 }
 
 void observer_destroy(Observer *observer)

@@ -1,12 +1,21 @@
 /* Measurements of each galaxy, and frames, during a run. Every function is collective. */
 #pragma once
 
+#include "core/ledger.h"
 #include "io/snapshot.h"
 
 typedef struct Observer Observer;
 
-/* The run's folder exists. Returns NULL on an error. */
-Observer *observer_create(const Parameters *parameters, const Snapshot *snapshot, Error *error);
+/* Refuses a new run's folder if it holds frames that the run would replace. */
+bool observer_check_unused(const Parameters *parameters, Error *error);
+
+/* For a run that began at the time `start`. */
+Observer *observer_create(const Parameters *parameters, double start);
+
+void observer_list_state(Observer *observer, Ledger *ledger);
+
+/* Once any state has been read back. Removes the frames that were drawn after that state was saved. */
+bool observer_open(Observer *observer, const SnapshotHeader *header, Error *error);
 
 /* Called with each row of diagnostics. The bodies are synchronised at snapshot->header.time. Their potential
  * includes the background's. They and their results must be left as they are. */

@@ -31,7 +31,7 @@ bool past_run_settings(const char *folder, Parameters *parameters, Error *error)
         if (is_inherited(given->key, aimed) && !parameters_given(parameters, given->key))
             taken = parameters_set(parameters, text_of(given->key), text_of(given->value), 0, error);
     }
-    parameters_destroy(run.parameters);
+    arguments_free(&run);
     free(path);
     free(whole);
     return taken;

@@ -86,18 +86,18 @@ static bool tighten_forces(Parameters *parameters, uint64_t bodies, Error *error
     return true;
 }
 
-static size_t bytes_per_body(const Parameters *parameters, const Bodies *bodies)
+size_t plan_bytes_per_body(const Parameters *parameters)
 {
     const TimeSettings *time = &parameters->time;
     if (time->precision == ARITHMETIC_QUAD)
-        return RUN_BYTES_PER_BODY + sizeof bodies->quad / sizeof(Quad *) * sizeof(Quad) +
+        return RUN_BYTES_PER_BODY + sizeof(Bodies){0}.quad / sizeof(Quad *) * sizeof(Quad) +
                shared_step_bytes_per_body_quad(time->integrator);
     return RUN_BYTES_PER_BODY + (time->integrator == INTEGRATOR_LEAPFROG
                                      ? 0
                                      : shared_step_bytes_per_body_double(time->integrator));
 }
 
-bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Error *error)
+bool plan_check_span(const Parameters *parameters, double start, Error *error)
 {
     const double span = parameters->time.end - start;
     if (span < 0)
@@ -106,6 +106,13 @@ bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Err
     if (parameters->output.interval > 0 && span / parameters->output.interval > MOST_SNAPSHOTS)
         return error_input(error, "%s: output.interval would give more than %g snapshots; lengthen it",
                            parameters_origin(parameters, "output.interval"), MOST_SNAPSHOTS);
+    return true;
+}
+
+bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Error *error)
+{
+    if (!plan_check_span(parameters, start, error))
+        return false;
     if (parameters->time.precision == ARITHMETIC_QUAD)
         parameters->gravity.solver = SOLVER_DIRECT;
     uint64_t counts[TYPE_COUNT];
@@ -113,7 +120,7 @@ bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Err
     comm_sum_counts(counts, TYPE_COUNT);
     const uint64_t total = counts_total(counts);
     return check_softening(parameters, counts, error) && tighten_forces(parameters, total, error) &&
-           capacity_check("this time.integrator", total, bytes_per_body(parameters, bodies), error);
+           capacity_check("this time.integrator", total, plan_bytes_per_body(parameters), error);
 }
 
 static bool settle_tolerance(Parameters *parameters, const GravityState *forces, Error *error)

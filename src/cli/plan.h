@@ -7,6 +7,12 @@
 /* Before there are bodies. */
 bool plan_check(const Parameters *parameters, Error *error);
 
+/* Once the time of the bodies is known. */
+bool plan_check_span(const Parameters *parameters, double start, Error *error);
+
+/* At the peak of a run. */
+size_t plan_bytes_per_body(const Parameters *parameters);
+
 /* Once there are bodies at the time `start`: the solver and the accuracy that the integrator needs. */
 bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Error *error);
 

@@ -12,6 +12,7 @@
 #include "cli/say.h"
 #include "core/memory.h"
 #include "core/paths.h"
+#include "io/staged_file.h"
 #include "mpi/comm.h"
 
 enum { STRIP_FRAMES = 6, STRIP_WIDTH = 640 };
@@ -178,7 +179,7 @@ static bool report(const char *folder, const char *output, Parameters *parameter
     if (comm_rank() == 0)
         write_page(folder, parameters->time.end, units, strip.text, page.stream, error);
     fclose(page.stream);
-    const bool written = comm_agree(error) && results_write(output, page.text, page.size, error);
+    const bool written = comm_agree(error) && staged_write_whole(output, page.text, page.size, error);
     if (written)
         say("Wrote %s", output);
     free(strip.text);

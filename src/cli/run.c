@@ -4,19 +4,35 @@
 
 #include "analysis/collision.h"
 #include "cli/commands.h"
+#include "cli/dry_run.h"
 #include "cli/machine.h"
 #include "cli/run_state.h"
 #include "cli/say.h"
+#include "io/subsample.h"
 #include "mpi/comm.h"
 
 static const Due everything = {.snapshot = true, .diagnostics = true};
 
+/* The steps may run out within a stride, but only where all bodies are synchronised. */
+static bool has_ended(const Run *run)
+{
+    return (integrator_arrived(run->integrator) && run->schedule.time >= run->parameters->time.end) ||
+           (run_is_out_of_steps(run) && run->integrator->active_level == 0);
+}
+
 static bool write_snapshot(Run *run, Error *error)
 {
-    char *path = run_folder_snapshot(run->parameters->output.dir, run->milestone.written.snapshots++);
+    const OutputSettings *output = &run->parameters->output;
+    const uint64_t number = run->milestone.written.snapshots++;
+    const bool whole = output->subsample == 1 || number == 0 || has_ended(run) ||
+                       (output->whole_every && number % output->whole_every == 0);
+    Bodies *sample = whole ? NULL : subsample_of(run->snapshot.bodies, output->subsample);
+    const Snapshot snapshot = {whole ? run->snapshot.bodies : sample, run->snapshot.header};
+    char *path = run_folder_snapshot(output->dir, number);
     const bool written = folder_lock_check(run->lock, error) &&
-                         snapshot_write_durably(path, &run->snapshot, run->parameters, error);
+                         snapshot_write_durably(path, &snapshot, run->parameters, error);
     free(path);
+    bodies_destroy(sample);
     timers_charge(&run->timers, PHASE_OUTPUT);
     return written;
 }
@@ -35,7 +51,7 @@ static bool record(Run *run, Due due, Error *error)
     if (due.diagnostics && !observer_record(run->observer, &run->snapshot, error))
         return false;
     timers_charge(&run->timers, PHASE_DIAGNOSTICS);
-    if (due.snapshot && !write_snapshot(run, error))
+    if (due.snapshot && run->parameters->output.snapshots && !write_snapshot(run, error))
         return false;
     const bool logged = !due.diagnostics || run_log_state(&run->log, run->integrator,
                                                           run->snapshot.header.time, &run->conserved, error);
@@ -53,13 +69,6 @@ static void announce(const Run *run)
     if (forces->checks)
         say("Force error on %zu bodies: %.2g at the 99th percentile, %.2g at worst", forces->error.sample,
             forces->error.p99, forces->error.worst);
-}
-
-/* The steps may run out within a stride, but only where all bodies are synchronised. */
-static bool has_ended(const Run *run)
-{
-    return (integrator_arrived(run->integrator) && run->schedule.time >= run->parameters->time.end) ||
-           (run_is_out_of_steps(run) && run->integrator->active_level == 0);
 }
 
 static bool log_force_error(Run *run, Error *error)
@@ -98,6 +107,8 @@ static bool evolve(Run *run, AlarmCause *cause, Error *error)
         *cause = has_ended(run) ? ALARM_NONE : alarm_poll(&run->alarm, run->milestone.recorded.snapshot);
         more = !has_ended(run) && *cause < ALARM_TIME_LIMIT;
         job_log_substep(&run->job, more);
+        if (*cause == ALARM_CHECK_LOCK && !folder_lock_check(run->lock, error))
+            return false;
         if (*cause != ALARM_CHECKPOINT)
             continue;
         if (!run_checkpoint(run, CHECKPOINT_NEWEST, true, error))
@@ -105,8 +116,9 @@ static bool evolve(Run *run, AlarmCause *cause, Error *error)
         alarm_checkpoint_written(&run->alarm);
     }
     job_log_stop(&run->job);
-    return (!has_ended(run) || record(run, everything, error)) &&
-           run_checkpoint(run, CHECKPOINT_NEWEST, true, error) &&
+    const bool ended = has_ended(run);
+    return (!ended || record(run, everything, error)) &&
+           run_checkpoint(run, CHECKPOINT_NEWEST, !ended || run->parameters->checkpoint.final, error) &&
            job_log_write(&run->job, run->parameters->output.dir, run->snapshot.header.time, error);
 }
 
@@ -140,9 +152,10 @@ static bool carry_out(Run *run, Error *error)
 
 bool command_run(const Arguments *arguments, Error *error)
 {
-    alarm_catch_signals();
+    if (arguments->dry_run)
+        return dry_run(arguments->parameters, error);
     Run run = {.parameters = arguments->parameters,
-               .alarm = alarm_create(&(CheckpointSettings){.interval = 1800})};
+               .alarm = alarm_create(&arguments->parameters->checkpoint)};
     const bool done = run_open(&run, error) && (!run.integrator || carry_out(&run, error));
     if (done && !run.integrator)
         say("The run in %s is already finished, at t = %g after %" PRIu64 " steps; a larger %s continues it",

@@ -23,7 +23,6 @@ static void list_outline(Run *run, Ledger *ledger)
     LEDGER_ADD(ledger, "run.milestone", run->milestone);
     LEDGER_ADD(ledger, "run.header", run->snapshot.header);
     LEDGER_ADD(ledger, "run.schedule", run->schedule);
-    LEDGER_ADD(ledger, "run.softening", run->parameters->gravity.softening);
 }
 
 static void list_details(Run *run, Ledger *ledger)
@@ -31,6 +30,7 @@ static void list_details(Run *run, Ledger *ledger)
     LEDGER_ADD(ledger, "run.conserved", run->conserved);
     LEDGER_ADD(ledger, "run.may_collide", run->may_collide);
     run_log_list_state(&run->log, ledger);
+    observer_list_state(run->observer, ledger);
     gravity_list_state(run->system.gravity, ledger);
     integrator_list_state(run->integrator, ledger);
 }
@@ -72,10 +72,12 @@ static bool create_gravity(Run *run, Error *error)
 
 static void destroy_system(Run *run)
 {
+    observer_destroy(run->observer);
     if (run->integrator)
         run->integrator->destroy(run->integrator);
     gravity_destroy(run->system.gravity);
     bodies_destroy(run->snapshot.bodies);
+    run->observer = NULL;
     run->integrator = NULL;
     run->system.gravity = NULL;
     run->snapshot.bodies = NULL;
@@ -101,6 +103,7 @@ static bool begin(Run *run, Error *error)
         !plan_steps(parameters, &run->system, start, error))
         return false;
     run->integrator = integrator_create(&run->system);
+    run->observer = observer_create(parameters, start);
     run->schedule = schedule_create(parameters, start);
     run->may_collide = !parameters->time.adaptive && has_unsoftened(run);
     run->log = (RunLog){.first = run->conserved = run_measure(run)};
@@ -151,15 +154,16 @@ static bool read_system(Run *run, Checkpoint *checkpoint, const Found *found, Er
             "the run in %s ended without a checkpoint of its bodies; give its last snapshot as "
             "input.file, and another output.dir",
             folder);
-    parameters->gravity.constant = run->snapshot.header.units.constant;
     if (!capacity_check(folder, total, RUN_BYTES_PER_BODY, error))
         return false;
     Bodies *bodies = run->snapshot.bodies = checkpoint_read_bodies(checkpoint, error);
     /* A new tolerance may call for another solver, which must be refused before its state is looked for. */
-    if (!bodies || !plan_forces(parameters, bodies, run->schedule.start, error) ||
+    if (!bodies || !start_again(parameters, &run->snapshot, error) ||
+        !plan_forces(parameters, bodies, run->schedule.start, error) ||
         !keys_check(parameters, &found->keys, error) || !create_gravity(run, error))
         return false;
     run->integrator = integrator_create(&run->system);
+    run->observer = observer_create(parameters, run->schedule.start);
     return checkpoint_read_added_columns(checkpoint, bodies, error) &&
            read_state(run, checkpoint, list_details, error);
 }
@@ -209,7 +213,8 @@ static bool find_checkpoint(Run *run, Found *found, Error *error)
                            "%s has no checkpoint that can be read; give its last snapshot as input.file, and "
                            "another output.dir",
                            folder);
-    return found->keys.given || run_folder_check_unused(folder, error);
+    return found->keys.given ||
+           (run_folder_check_unused(folder, error) && observer_check_unused(run->parameters, error));
 }
 
 static bool resume(Run *run, const Found *found, Error *error)
@@ -257,7 +262,7 @@ static bool get_ready(Run *run, const Found *found, Error *error)
                               : run_checkpoint(run, CHECKPOINT_PREVIOUS, false, error)) &&
            run_folder_write_parameters(run->parameters, error) &&
            run_log_open(&run->log, run->parameters->output.dir, error) &&
-           (run->observer = observer_create(run->parameters, &run->snapshot, error));
+           observer_open(run->observer, &run->snapshot.header, error);
 }
 
 /* A run's own parameters.ini stands for the folder that it is in, also in a copy of that folder. */
@@ -297,7 +302,6 @@ bool run_open(Run *run, Error *error)
 
 void run_close(Run *run)
 {
-    observer_destroy(run->observer);
     run_log_close(&run->log);
     destroy_system(run);
     folder_lock_release(run->lock);

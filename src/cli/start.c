@@ -164,14 +164,19 @@ void start_derive_softening(Parameters *parameters)
     plan_free(&plan);
 }
 
+static bool refuse_no_bodies(const Parameters *parameters, Error *error)
+{
+    return error_input(error, "%s: there are no bodies; give input.file, or a [galaxy.NAME] section",
+                       parameters->file ? parameters->file : "command line");
+}
+
 /* Models depend on quantities that only a file's units may convert, so the files come first. */
 static bool complete_plan(Parameters *parameters, size_t bytes_per_body, Plan *plan, Units *units,
                           Error *error)
 {
     const char *origin = parameters->file ? parameters->file : "command line";
     if (!plan->count)
-        return error_input(error, "%s: there are no bodies; give input.file, or a [galaxy.NAME] section",
-                           origin);
+        return refuse_no_bodies(parameters, error);
     *units = units_of_system(parameters->units);
     for (GalaxyPlan *galaxy = plan->galaxies; galaxy < plan->galaxies + plan->count; galaxy++)
         if (galaxy->section->model == MODEL_FILE &&
@@ -300,4 +305,44 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
     start->header = isolated;
     parameters->gravity.constant = start->header.units.constant;
     return true;
+}
+
+bool start_again(Parameters *parameters, const Snapshot *resumed, Error *error)
+{
+    parameters->gravity.constant = resumed->header.units.constant;
+    return check_request(parameters, error) && fill_softening(parameters, (uint64_t[TYPE_COUNT]){0}, error) &&
+           fit_frames(parameters, resumed, error);
+}
+
+static bool survey_file(const Parameters *parameters, char *file, uint64_t *total, SnapshotHeader *header,
+                        Error *error)
+{
+    InputSettings input = parameters->input;
+    input.file = file;
+    const bool first = !units_known(header->units);
+    SnapshotHeader own;
+    uint64_t count;
+    if (!snapshot_survey(&input, &own, &count, error))
+        return false;
+    *total += count;
+    header->units = first ? own.units : header->units;
+    header->time = parameters->input.file ? own.time : 0;
+    return true;
+}
+
+bool start_survey(Parameters *parameters, uint64_t *total, double *time, Error *error)
+{
+    SnapshotHeader header = {.units = units_of_system(parameters->units)};
+    *total = 0;
+    bool found =
+        check_request(parameters, error) &&
+        (!parameters->input.file || survey_file(parameters, parameters->input.file, total, &header, error));
+    for (const Galaxy *galaxy = parameters->galaxies;
+         found && galaxy < parameters->galaxies + parameters->galaxy_count; galaxy++) {
+        *total += galaxy->bodies;
+        found = galaxy->model != MODEL_FILE || survey_file(parameters, galaxy->file, total, &header, error);
+    }
+    *time = header.time;
+    return found && (*total || refuse_no_bodies(parameters, error)) &&
+           parameters_convert(parameters, header.units, false, error);
 }

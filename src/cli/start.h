@@ -10,5 +10,11 @@ bool start_bodies(Parameters *parameters, Snapshot *start, SnapshotSource *sourc
  * softening of parameters->gravity. The header is ready for the snapshots of the run, but for its time. */
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error);
 
+/* What start_simulation does to the parameters, for a run that resumes with these bodies. */
+bool start_again(Parameters *parameters, const Snapshot *resumed, Error *error);
+
+/* How many bodies there will be, and at which time, from the headers of files alone. */
+bool start_survey(Parameters *parameters, uint64_t *total, double *time, Error *error);
+
 /* Sets gravity.softening from the galaxies, and says so, unless it was given or there are none. */
 void start_derive_softening(Parameters *parameters);

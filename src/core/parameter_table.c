@@ -60,6 +60,9 @@ const Parameter parameter_table[] = {
 
     {"mpi.balance", FIELD(gravity.balance), KIND_CHOICE, "interactions",
      CHOICES("interactions", "bodies", "volume"), .help = "What each rank gets an equal share of."},
+    {"mpi.chunk_bytes", FIELD(chunk_bytes), KIND_COUNT, "1073741824", BETWEEN(4096, 2e9),
+     .help = "The most that one message or one write carries. Lower it for an MPI library that fails on "
+             "large ones."},
 
     {"time.end", FIELD(time.end), KIND_NUMBER, ANY, TIME, .help = "The time at which the run ends."},
     {"time.step", FIELD(time.step), KIND_NUMBER, POSITIVE, TIME,
@@ -67,7 +70,8 @@ const Parameter parameter_table[] = {
     {"time.min_step", FIELD(time.min_step), KIND_NUMBER, POSITIVE, TIME,
      .help = "The least step. A body that needs less stops the run. If not given, it is time.step / 2^40."},
     {"time.max_steps", FIELD(time.max_steps), KIND_COUNT, "0", NOT_NEGATIVE,
-     .help = "End the run early, with a snapshot, after this many steps of all bodies; 0 for no limit."},
+     .help = "End the run early, with a snapshot, after this many steps of all bodies; 0 for no limit. A "
+             "larger value continues it."},
     {"time.eta", FIELD(time.eta), KIND_NUMBER, "0.012", POSITIVE,
      .help = "The accuracy of adaptive steps: dt = sqrt(2 eta softening / acceleration)."},
     {"time.integrator", FIELD(time.integrator), KIND_CHOICE, "leapfrog",
@@ -103,6 +107,21 @@ const Parameter parameter_table[] = {
      .help = "Whether a run's snapshots hold each body's acceleration."},
     {"output.potential", FIELD(output.potential), KIND_SWITCH, "no",
      .help = "Whether a run's snapshots hold each body's potential."},
+    {"output.subsample", FIELD(output.subsample), KIND_NUMBER, "1", ABOVE(0, 1),
+     .help = "The fraction of the bodies that a run's snapshots hold: always the same ones, with masses "
+             "raised to make up for the rest. The first and the last snapshot are whole."},
+    {"output.whole_every", FIELD(output.whole_every), KIND_COUNT, "0", NOT_NEGATIVE,
+     .help = "With subsample: snapshots whose number is a multiple of this are whole too; 0 for none."},
+    {"output.snapshots", FIELD(output.snapshots), KIND_SWITCH, "yes",
+     .help = "With no, a run writes its logs and no snapshots, as a scaling study wants."},
+
+    {"checkpoint.interval", FIELD(checkpoint.interval), KIND_NUMBER, "1800", NOT_NEGATIVE,
+     .help = "The wall seconds between checkpoints; 0 writes one after every substep."},
+    {"checkpoint.time_limit", FIELD(checkpoint.time_limit), KIND_NUMBER, POSITIVE,
+     .help = "The wall seconds that this job may take. It stops ahead of them, with a checkpoint and status "
+             "75. SLURM 23.02 and later tell a run their own limit."},
+    {"checkpoint.final", FIELD(checkpoint.final), KIND_SWITCH, "yes",
+     .help = "Whether the checkpoint at a run's end holds the bodies, so that the run can be extended."},
 
     {"box.periodic", FIELD(universe.periodic), KIND_SWITCH, "no",
      .help = "Must be stated for a file that has a box. Runs have open boundaries, so they take only no."},

@@ -26,7 +26,15 @@ typedef struct {
     Precision precision;
     uint64_t compression;
     bool acceleration, potential; /* whether snapshots hold these results of Bodies */
+    bool snapshots;
+    double subsample;
+    uint64_t whole_every;
 } OutputSettings;
+
+typedef struct {
+    double interval, time_limit; /* wall seconds; the second is 0 when not given */
+    bool final;
+} CheckpointSettings;
 
 /* Numbers are 0 when not given. */
 typedef struct {
@@ -47,6 +55,8 @@ typedef struct {
     NumberList softening;    /* as given */
     TimeSettings time;
     OutputSettings output;
+    CheckpointSettings checkpoint;
+    uint64_t chunk_bytes;
     UniverseSettings universe;
     uint64_t seed;
     Galaxy *galaxies;

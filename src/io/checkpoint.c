@@ -94,17 +94,20 @@ static void write_state(hid_t file, const Ledger *ledger, uint64_t total, const 
     H5Gclose(header);
 }
 
+uint64_t checkpoint_size(const Bodies *bodies, uint64_t total)
+{
+    uint64_t bytes = METADATA_BYTES;
+    for (size_t c = 0; bodies && c < bodies->column_count + RESULT_COUNT; c++)
+        bytes += total * column_slice(bodies, c, 0, total).size;
+    return bytes;
+}
+
 bool checkpoint_write(const char *path, const char *previous, const Ledger *ledger, const Bodies *bodies,
                       Error *error)
 {
     const uint64_t total = bodies ? comm_total(bodies->count) : 0;
-    uint64_t bytes = METADATA_BYTES;
-    for (size_t e = 0; e < ledger->count; e++)
-        bytes += ledger->entries[e].bytes;
-    for (size_t c = 0; bodies && c < bodies->column_count + RESULT_COUNT; c++)
-        bytes += total * column_slice(bodies, c, 0, total).size;
     StagedFile staged;
-    if (!staged_begin(&staged, path, bytes, error))
+    if (!staged_begin(&staged, path, checkpoint_size(bodies, total), error))
         return false;
     staged.previous = previous;
     staged.durable = true;

@@ -16,6 +16,9 @@ enum { CHECKPOINT_FORMAT_VERSION = 1 };
 bool checkpoint_write(const char *path, const char *previous, const Ledger *ledger, const Bodies *bodies,
                       Error *error);
 
+/* About how many bytes that takes, for `total` bodies with these columns. Not collective. */
+uint64_t checkpoint_size(const Bodies *bodies, uint64_t total);
+
 typedef struct Checkpoint Checkpoint;
 
 /* Returns NULL on an error. */

@@ -134,14 +134,19 @@ static void write_file(const char *path, const Output *output, Error *error)
     hdf5_expect(H5Fclose(file) >= 0, output->path, error);
 }
 
-bool hdf5_write(const Output *output, Error *error)
+uint64_t hdf5_size(const Output *output)
 {
     Quantity quantities[MOST_QUANTITIES];
     uint64_t bytes = METADATA_BYTES;
     for (size_t q = list_quantities(output, quantities); q-- > 0;)
         bytes += output->total * quantities[q].width * number_size(output, &quantities[q]);
+    return bytes;
+}
+
+bool hdf5_write(const Output *output, Error *error)
+{
     StagedFile file;
-    if (!staged_begin(&file, output->path, bytes, error))
+    if (!staged_begin(&file, output->path, hdf5_size(output), error))
         return false;
     file.durable = output->durable;
     write_file(file.partial, output, error);

@@ -7,6 +7,7 @@
 #include "core/parameters.h"
 
 #define RUN_PARAMETERS "parameters.ini"
+#define RUN_JOBS "jobs.csv"
 #define RUN_CHANGES "changes.log"
 
 typedef enum { CHECKPOINT_NEWEST, CHECKPOINT_PREVIOUS, CHECKPOINT_AGES } CheckpointAge;

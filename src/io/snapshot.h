@@ -36,6 +36,12 @@ typedef struct {
 bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *snapshot,
                    SnapshotSource *source, Error *error);
 
+/* The header and the number of bodies alone. */
+bool snapshot_survey(const InputSettings *input, SnapshotHeader *header, uint64_t *total, Error *error);
+
+/* The bytes that an HDF5 file of this many bodies takes, at most. Not collective. */
+uint64_t snapshot_size(const Parameters *parameters, uint64_t total);
+
 /* Whether snapshot_write would accept this path, for asking before a long computation: its format is
  * known, its folder can be written, and it is not one of the input files. */
 bool snapshot_check_output(const char *path, const Parameters *parameters, Error *error);

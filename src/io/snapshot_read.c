@@ -125,6 +125,28 @@ static Bodies *read_share(Set *set, uint64_t total, Error *error)
     return NULL;
 }
 
+static bool open_set(Set *set, Counts totals, Error *error)
+{
+    return open_named(set, error) && count_bodies(set, error) && add_up(set, totals, error);
+}
+
+static void close_set(Set *set)
+{
+    free(set->counts);
+    input_file_close(&set->named);
+}
+
+bool snapshot_survey(const InputSettings *input, SnapshotHeader *header, uint64_t *total, Error *error)
+{
+    Set set = {.input = input};
+    Counts totals = {0};
+    const bool opened = open_set(&set, totals, error);
+    *header = set.named.contents.header;
+    *total = counts_total(totals);
+    close_set(&set);
+    return opened;
+}
+
 bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *snapshot,
                    SnapshotSource *source, Error *error)
 {
@@ -132,7 +154,7 @@ bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *
     Set set = {.input = input};
     Counts totals;
     *snapshot = (Snapshot){0};
-    if (open_named(&set, error) && count_bodies(&set, error) && add_up(&set, totals, error) &&
+    if (open_set(&set, totals, error) &&
         capacity_check(set.named.source.path, counts_total(totals), bytes_per_body, error))
         *snapshot = (Snapshot){read_share(&set, counts_total(totals), error), set.named.contents.header};
     *source = (SnapshotSource){.format = set.named.contents.format, .files = set.files};
@@ -140,8 +162,7 @@ bool snapshot_read(const InputSettings *input, size_t bytes_per_body, Snapshot *
         count_types(snapshot->bodies, source->counts);
         comm_sum_counts(source->counts, TYPE_COUNT);
     }
-    free(set.counts);
-    input_file_close(&set.named);
+    close_set(&set);
     source->seconds = omp_get_wtime() - start;
     return snapshot->bodies != NULL;
 }

@@ -71,6 +71,20 @@ static bool any_is_labelled(const Bodies *bodies)
     return comm_total(bits) > 0;
 }
 
+static size_t real_size_of(const Parameters *parameters)
+{
+    return parameters->output.precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double);
+}
+
+uint64_t snapshot_size(const Parameters *parameters, uint64_t total)
+{
+    return hdf5_size(&(Output){.bodies = &(Bodies){0},
+                               .parameters = parameters,
+                               .real_size = real_size_of(parameters),
+                               .total = total,
+                               .labelled = true});
+}
+
 static bool write_file(const char *path, const Snapshot *snapshot, const Parameters *parameters, bool durable,
                        Error *error)
 {
@@ -83,8 +97,7 @@ static bool write_file(const char *path, const Snapshot *snapshot, const Paramet
                      .parameters = parameters,
                      .labelled = any_is_labelled(snapshot->bodies),
                      .durable = durable,
-                     .real_size =
-                         parameters->output.precision == PRECISION_SINGLE ? sizeof(float) : sizeof(double)};
+                     .real_size = real_size_of(parameters)};
     count_types(snapshot->bodies, output.totals);
     memcpy(output.before, output.totals, sizeof output.before);
     comm_sum_counts(output.totals, TYPE_COUNT);

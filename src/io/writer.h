@@ -19,6 +19,8 @@ typedef struct {
     bool durable;  /* as in StagedFile */
 } Output;
 
+uint64_t hdf5_size(const Output *output);
+
 /* All are collective. */
 bool hdf5_write(const Output *output, Error *error);
 bool gadget_write(const Output *output, Error *error);

@@ -9,6 +9,8 @@
 
 static size_t chunk_bytes = 1 << 30;
 
+void transfer_limit_chunks(size_t bytes) { chunk_bytes = bytes; }
+
 size_t transfer_chunk(size_t bytes) { return bytes < chunk_bytes ? bytes : chunk_bytes; }
 
 struct Transfer {

@@ -13,6 +13,7 @@ typedef struct Transfer Transfer;
 
 /* As many of these bytes as one message or one write may carry, since MPI counts in int. */
 size_t transfer_chunk(size_t bytes);
+void transfer_limit_chunks(size_t bytes);
 
 /* Collective: tells each rank the count meant for it. */
 void transfer_counts(const uint64_t *outgoing, uint64_t *incoming);

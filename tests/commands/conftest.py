@@ -26,6 +26,7 @@ class Orbis:
 
     def __init__(self, folder):
         self.folder = folder
+        self.started = []
 
     def __call__(self, *words, ranks=1, status=0, env=None, timeout=120, **options):
         """The finished process, whose exit status must be `status`. Other options go to subprocess.run."""
@@ -44,16 +45,17 @@ class Orbis:
         return process
 
     def start(self, *words, ranks=1, env=None):
-        """A running process, in a session of its own. Its messages wait in its stderr."""
-        return subprocess.Popen(
+        """A running process. Its messages wait in its stderr."""
+        process = subprocess.Popen(
             self.command(words, ranks),
             cwd=self.folder,
             env=ENVIRONMENT | dict(os.environ) | (env or {}),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
-            start_new_session=True,
         )
+        self.started.append(process)
+        return process
 
     @staticmethod
     def command(words, ranks):
@@ -69,7 +71,12 @@ class Orbis:
 
 @pytest.fixture
 def orbis(tmp_path):
-    return Orbis(tmp_path)
+    runner = Orbis(tmp_path)
+    yield runner
+    for process in runner.started:
+        process.kill()
+        process.stderr.close()
+        process.wait()
 
 
 @pytest.fixture
