@@ -26,13 +26,17 @@ def environment(threads: int = 1) -> dict[str, str]:
 
 
 def orbis(*words: object, ranks: int = 1, threads: int = 1) -> str:
-    process = subprocess.run(command(*words, ranks=ranks), env=environment(threads), capture_output=True, text=True)
+    process = subprocess.run(
+        command(*words, ranks=ranks), env=environment(threads), capture_output=True, text=True
+    )
     if process.returncode:
         raise RuntimeError(process.stderr)
     return process.stdout
 
 
-def forces(snapshot: Path, *words: object, ranks: int = 1, threads: int = 1, repeat: int = 3) -> dict[str, Any]:
+def forces(
+    snapshot: Path, *words: object, ranks: int = 1, threads: int = 1, repeat: int = 3
+) -> dict[str, Any]:
     arguments = ["forces", snapshot, "units.system=nbody", *words, "--repeat", repeat]
     report: dict[str, Any] = json.loads(orbis(*arguments, ranks=ranks, threads=threads))
     return report
@@ -55,11 +59,22 @@ def collision(bodies: int) -> list[str]:
     """Two Plummer spheres on their way to meet."""
     first = {"bodies": bodies // 2, "mass": 0.5, "position": "-3,-0.5,0", "velocity": "0.2,0,0"}
     second = {"bodies": bodies - bodies // 2, "mass": 0.5, "position": "3,0.5,0", "velocity": "-0.2,0,0"}
-    keys = [f"galaxy.{name}.{key}={value}" for name, own in (("a", first), ("b", second)) for key, value in own.items()]
+    keys = [
+        f"galaxy.{name}.{key}={value}"
+        for name, own in (("a", first), ("b", second))
+        for key, value in own.items()
+    ]
     return ["units.system=nbody", *keys]
 
 
 def cusp(bodies: int) -> list[str]:
     """A thin disc in a Hernquist halo."""
-    own = {"model": "disc", "bodies": bodies, "radius": 0.15, "height": 0.015, "halo_radius": 1, "star_share": 1 / 3}
+    own = {
+        "model": "disc",
+        "bodies": bodies,
+        "radius": 0.15,
+        "height": 0.015,
+        "halo_radius": 1,
+        "star_share": 1 / 3,
+    }
     return ["units.system=nbody", *(f"galaxy.a.{key}={value}" for key, value in own.items())]

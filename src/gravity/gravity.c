@@ -66,8 +66,9 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
     if (settings->device == DEVICE_GPU)
         error_input(error,
                     "gravity.device = gpu, but this build of Orbis has no GPU solver; use cpu or auto");
-    return comm_agree(error) ? assemble(settings, kernels, promise_first_method(settings), bodies, timers)
-                             : NULL;
+    return comm_agree(error) && kernels
+               ? assemble(settings, kernels, promise_first_method(settings), bodies, timers)
+               : NULL;
 }
 
 Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t *origin)

@@ -82,7 +82,7 @@ static Point *make_points(const Bodies *bodies, Balance balance, const float *co
 #pragma omp parallel for if (bodies->count > POINTS)
     for (size_t p = 0; p < count; p++) {
         const Span run = span_share(bodies->count, p, count);
-        const size_t i = run.first + random_bits(p) % (run.end - run.first);
+        const size_t i = run.first + (size_t)(random_fraction(p) * (double)(run.end - run.first));
         double weight = 0;
         if (balance == BALANCE_INTERACTIONS)
             for (size_t j = run.first; j < run.end; j++)

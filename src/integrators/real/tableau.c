@@ -3,12 +3,9 @@
 typedef real Row[MOST_STAGES];
 
 typedef struct {
-    int stages;
-    const Row *a;
-    Row b;
-    int error_order;
-    Row other_b;           /* of the embedded method */
-    const Row *velocity_a; /* if the velocities have a table of their own */
+    Row b, other_b;            /* the second is the embedded method's */
+    const Row *a, *velocity_a; /* the second if the velocities have a table of their own */
+    int stages, error_order;
 } Butcher;
 
 #define Q(above, below) ((real)(above) / (below))
@@ -17,13 +14,15 @@ typedef struct {
 
 // clang-format off
 static const Butcher methods[INTEGRATOR_COUNT] = {
-    [INTEGRATOR_EULER] = {1, ROWS({0}), .b = {1}},
-    [INTEGRATOR_EULER_CROMER] = {1, ROWS({0}), .b = {1}, .velocity_a = ROWS({1})},
-    [INTEGRATOR_LEAPFROG] = {2, ROWS({0}, {0.5, 0.5}), .b = {0.5, 0.5}, .velocity_a = ROWS({0.5}, {0.5})},
-    [INTEGRATOR_RK4] = {4, ROWS({0}, {0.5}, {0, 0.5}, {0, 0, 1}), .b = {Q(1, 6), Q(1, 3), Q(1, 3), Q(1, 6)}},
+    [INTEGRATOR_EULER] = {.stages = 1, .a = ROWS({0}), .b = {1}},
+    [INTEGRATOR_EULER_CROMER] = {.stages = 1, .a = ROWS({0}), .b = {1}, .velocity_a = ROWS({1})},
+    [INTEGRATOR_LEAPFROG] = {.stages = 2, .a = ROWS({0}, {0.5, 0.5}), .b = {0.5, 0.5},
+        .velocity_a = ROWS({0.5}, {0.5})},
+    [INTEGRATOR_RK4] = {.stages = 4, .a = ROWS({0}, {0.5}, {0, 0.5}, {0, 0, 1}),
+        .b = {Q(1, 6), Q(1, 3), Q(1, 3), Q(1, 6)}},
 
     /* Cash & Karp (1990) */
-    [INTEGRATOR_CASH_KARP] = {6, ROWS(
+    [INTEGRATOR_CASH_KARP] = {.stages = 6, .a = ROWS(
         {0},
         {Q(1, 5)},
         {Q(3, 40), Q(9, 40)},
@@ -35,7 +34,7 @@ static const Butcher methods[INTEGRATOR_COUNT] = {
         .other_b = {Q(2825, 27648), 0, Q(18575, 48384), Q(13525, 55296), Q(277, 14336), Q(1, 4)}},
 
     /* Dormand & Prince (1980) */
-    [INTEGRATOR_DORMAND_PRINCE] = {7, ROWS(
+    [INTEGRATOR_DORMAND_PRINCE] = {.stages = 7, .a = ROWS(
         {0},
         {Q(1, 5)},
         {Q(3, 40), Q(9, 40)},
@@ -48,7 +47,7 @@ static const Butcher methods[INTEGRATOR_COUNT] = {
         .other_b = {Q(5179, 57600), 0, Q(7571, 16695), Q(393, 640), Q(-92097, 339200), Q(187, 2100), Q(1, 40)}},
 
     /* Verner's pair of orders 6 and 5, as in DVERK (Hull, Enright & Jackson 1976) */
-    [INTEGRATOR_VERNER] = {8, ROWS(
+    [INTEGRATOR_VERNER] = {.stages = 8, .a = ROWS(
         {0},
         {Q(1, 6)},
         {Q(4, 75), Q(16, 75)},
@@ -62,7 +61,7 @@ static const Butcher methods[INTEGRATOR_COUNT] = {
         .other_b = {Q(13, 160), 0, Q(2375, 5984), Q(5, 16), Q(12, 85), Q(3, 44)}},
 
     /* Fehlberg (1968): order 7, whose error order 8 measures */
-    [INTEGRATOR_FEHLBERG] = {13, ROWS(
+    [INTEGRATOR_FEHLBERG] = {.stages = 13, .a = ROWS(
         {0},
         {Q(2, 27)},
         {Q(1, 36), Q(1, 12)},
@@ -82,13 +81,13 @@ static const Butcher methods[INTEGRATOR_COUNT] = {
         .error_order = 7,
         .other_b = {0, 0, 0, 0, 0, Q(34, 105), Q(9, 35), Q(9, 35), Q(9, 280), Q(9, 280), 0, Q(41, 840), Q(41, 840)}},
 
-    [INTEGRATOR_TRAPEZOID] = {2, ROWS({0}, {0.5, 0.5}), .b = {0.5, 0.5}},
-    [INTEGRATOR_LOBATTO] = {3, ROWS(
+    [INTEGRATOR_TRAPEZOID] = {.stages = 2, .a = ROWS({0}, {0.5, 0.5}), .b = {0.5, 0.5}},
+    [INTEGRATOR_LOBATTO] = {.stages = 3, .a = ROWS(
         {Q(1, 6), Q(-1, 3), Q(1, 6)},
         {Q(1, 6), Q(5, 12), Q(-1, 12)},
         {Q(1, 6), Q(2, 3), Q(1, 6)}),
         .b = {Q(1, 6), Q(2, 3), Q(1, 6)}},
-    [INTEGRATOR_GAUSS_LEGENDRE] = {3, ROWS(
+    [INTEGRATOR_GAUSS_LEGENDRE] = {.stages = 3, .a = ROWS(
         {Q(5, 36), Q(2, 9) - ROOT_15 / 15, Q(5, 36) - ROOT_15 / 30},
         {Q(5, 36) + ROOT_15 / 24, Q(2, 9), Q(5, 36) - ROOT_15 / 24},
         {Q(5, 36) + ROOT_15 / 30, Q(2, 9) + ROOT_15 / 15, Q(5, 36)}),

@@ -205,7 +205,7 @@ static bool finish_leaf(Walker *walker, const Heritage *own)
         !sum_near_field(walker, sink, &leaf))
         return false;
 
-    Results results;
+    Results results = {0};
     evaluate_far_field(walker, own, sink->span, &results);
     for (size_t i = 0; i < leaf.count; i++) {
         const vfloat *lanes = leaf.field[i];
@@ -232,7 +232,7 @@ static void finish_far(const Walker *walker, const Heritage *own)
 {
     for (size_t first = own->sink->span.first, end = own->sink->span.end; first < end; first += LEAF_SIZE) {
         const Span span = {first, first + LEAF_SIZE < end ? first + LEAF_SIZE : end};
-        Results results;
+        Results results = {0};
         evaluate_far_field(walker, own, span, &results);
         deliver(walker, span, &results, own->cost);
     }
