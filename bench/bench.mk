@@ -1,0 +1,11 @@
+# `make bench` gives the figures of docs/performance.md, in about ten minutes.
+.PHONY: bench
+
+$(BUILD)/bench/substep: $(BUILD)/bench/substep.o $(BUILD)/liborbis.a
+	$(LINK)
+
+bench: export ORBIS = $(abspath $(BUILD)/orbis)
+bench: $(BUILD)/orbis $(BUILD)/bench/substep
+	$(PYTHON) bench/forces.py --inputs $(BUILD)/bench
+	OMP_NUM_THREADS=1 $(BUILD)/bench/substep $(BUILD)/bench/cusp.hdf5 0.002
+	$(PYTHON) bench/runs.py
