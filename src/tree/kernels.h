@@ -27,6 +27,9 @@ typedef struct {
     /* Fills the heap that starts at `root` from a run of bodies in kd order. */
     void (*fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run, double softening);
 
+    /* Fills one node from its descendants, which may be pruned. Its child and softening are set. */
+    void (*fit_parent)(const Forest *forest, const Method *method, uint32_t node);
+
     void (*walk)(const Walk *walk);
 
     /* Whether every sink that the demand describes can take this node whole. */

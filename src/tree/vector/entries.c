@@ -6,6 +6,7 @@ const Kernels FOR_ISA(kernels) = {
     .name = ISA_NAME,
     .kd_order = FOR_ISA(kd_order),
     .fit_nodes = FOR_ISA(fit_nodes),
+    .fit_parent = FOR_ISA(fit_parent),
     .walk = FOR_ISA(walk),
     .satisfies = FOR_ISA(satisfies),
     .exact_sum = FOR_ISA(exact_sum),

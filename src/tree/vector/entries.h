@@ -7,6 +7,7 @@
 void FOR_ISA(kd_order)(const Bodies *bodies, double length_scale, uint32_t *index, Span run);
 void FOR_ISA(fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run,
                         double softening);
+void FOR_ISA(fit_parent)(const Forest *forest, const Method *method, uint32_t node);
 void FOR_ISA(walk)(const Walk *walk);
 bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *method);
 void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel,

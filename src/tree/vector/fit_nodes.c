@@ -54,7 +54,7 @@ ALWAYS_INLINE void measure_bodies(const Fit *fit, Node *node, const Points *poin
 
 static size_t list_descendants(const Node *nodes, int32_t node, int levels, uint32_t *out)
 {
-    if (levels == 0 || nodes[node].child == NODE_LEAF) {
+    if (levels == 0 || nodes[node].child <= NODE_PRUNED) {
         *out = (uint32_t)node;
         return 1;
     }
@@ -191,6 +191,17 @@ static void fit_subtree(const Fit *fit, size_t place, Span run)
         tree.parents[tree.parent_count++] = start_node(fit, place, run);
     }
     fit_listed(fit, &tree);
+}
+
+void FOR_ISA(fit_parent)(const Forest *forest, const Method *method, uint32_t node)
+{
+    const Fit fit = {forest, method, FOR_ISA(expansions)[method->order],
+                     .spread_power = source_order(method->order)};
+    const unsigned mode = flush_denormals();
+    centre_parent(&fit, &forest->nodes[node]);
+    measure_descendants(&fit, node);
+    fit.expansions->m2m(forest, node);
+    restore_denormals(mode);
 }
 
 void FOR_ISA(fit_nodes)(const Forest *forest, const Method *method, uint32_t root, Span run, double softening)
