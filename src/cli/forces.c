@@ -32,13 +32,15 @@ static bool measure(Gravity *gravity, Timers *timers, Measurement *best, Error *
 
 static void print_report(const GravityState *state, const Measurement *best, uint64_t bodies)
 {
-    printf("{\"seconds\": %.6g, \"bodies\": %" PRIu64 ", \"ranks\": %d, \"threads\": %d, \"device\": \"cpu\", "
+    printf("{\"seconds\": %.6g, \"bodies\": %" PRIu64
+           ", \"ranks\": %d, \"threads\": %d, \"device\": \"cpu\", "
            "\"solver\": \"%s\", \"vectors\": \"%s\", \"interactions\": %.0f, \"imbalance\": %.4f, "
            "\"error_p99\": %.3g, \"error_max\": %.3g, \"phases\": {",
            best->seconds, bodies, comm_size(), omp_get_max_threads(), state->solver, state->vectors,
            best->interactions.total, best->interactions.imbalance, state->error.p99, state->error.worst);
     for (Phase phase = 0; phase < PHASE_INTEGRATE; phase++)
-        printf("%s\"%s\": %.6f", phase ? ", " : "", phase_name(phase), best->phases.seconds[phase] / comm_size());
+        printf("%s\"%s\": %.6f", phase ? ", " : "", phase_name(phase),
+               best->phases.seconds[phase] / comm_size());
     puts("}}");
 }
 
@@ -50,7 +52,8 @@ static bool evaluate(const Arguments *arguments, const Snapshot *snapshot, Error
     Measurement best = {.seconds = INFINITY};
     for (uint64_t round = 0; done && round < arguments->repeat; round++)
         done = measure(gravity, &timers, &best, error);
-    done = done && (!arguments->output || snapshot_write(arguments->output, snapshot, arguments->parameters, error));
+    done = done &&
+           (!arguments->output || snapshot_write(arguments->output, snapshot, arguments->parameters, error));
     const uint64_t bodies = comm_total(snapshot->bodies->count);
     if (done && comm_rank() == 0)
         print_report(gravity_state(gravity), &best, bodies);

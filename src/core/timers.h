@@ -26,9 +26,9 @@ typedef struct {
 
 static inline const char *phase_name(Phase phase)
 {
-    static const char *const names[PHASE_COUNT] = {"domains", "build",     "moments",     "exchange",
-                                                   "walk",    "remote_walk", "direct",    "wait",
-                                                   "check",   "integrate", "diagnostics", "output"};
+    static const char *const names[PHASE_COUNT] = {"domains", "build",       "moments",     "exchange",
+                                                   "walk",    "remote_walk", "direct",      "wait",
+                                                   "check",   "integrate",   "diagnostics", "output"};
     return names[phase];
 }
 
