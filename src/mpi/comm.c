@@ -11,7 +11,7 @@ static Traffic traffic;
 
 Traffic *comm_traffic(void) { return &traffic; }
 
-static void count_collective(size_t bytes)
+void comm_count_collective(size_t bytes)
 {
     traffic.collectives++;
     traffic.collective_bytes += (double)bytes;
@@ -49,7 +49,7 @@ int comm_size(void)
 bool comm_agree(Error *error)
 {
     int first = error->status == STATUS_DONE ? comm_size() : comm_rank();
-    count_collective(sizeof first);
+    comm_count_collective(sizeof first);
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first == comm_size())
         return true;
@@ -73,7 +73,7 @@ static void reduce(void *values, size_t count, MPI_Datatype type, MPI_Op operati
 {
     int size;
     MPI_Type_size(type, &size);
-    count_collective(count * (size_t)size);
+    comm_count_collective(count * (size_t)size);
     MPI_Allreduce(MPI_IN_PLACE, values, (int)count, type, operation, MPI_COMM_WORLD);
 }
 
@@ -143,19 +143,24 @@ uint64_t comm_node_total(uint64_t count)
     return count;
 }
 
+void comm_gather_one(const void *element, void *all, size_t size)
+{
+    comm_count_collective((size_t)comm_size() * size);
+    MPI_Allgather(element, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, MPI_COMM_WORLD);
+}
+
 Gathered comm_gather(const void *elements, size_t count, size_t size)
 {
     const int ranks = comm_size(), mine = (int)count;
     int *counts = memory_allocate(2 * (size_t)ranks, sizeof *counts), *offsets = counts + ranks;
-    MPI_Allgather(&mine, 1, MPI_INT, counts, 1, MPI_INT, MPI_COMM_WORLD);
+    comm_gather_one(&mine, counts, sizeof mine);
     Gathered all = {.start = memory_zeroed((size_t)ranks + 1, sizeof(size_t))};
     for (int r = 0; r < ranks; r++) {
         offsets[r] = (int)all.start[r];
         all.start[r + 1] = all.start[r] + (size_t)counts[r];
     }
     all.data = memory_allocate(all.start[ranks], size);
-    count_collective((size_t)ranks * sizeof mine);
-    count_collective(all.start[ranks] * size);
+    comm_count_collective(all.start[ranks] * size);
     MPI_Datatype element = element_type(size);
     MPI_Allgatherv(elements, mine, element, all.data, counts, offsets, element, MPI_COMM_WORLD);
     MPI_Type_free(&element);

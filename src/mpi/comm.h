@@ -1,5 +1,6 @@
 /* The ranks of the job, and the collective operations that everything else needs.
- * Every function but comm_rank, comm_size, comm_abort and comm_traffic must be called by all ranks together.
+ * Every function but comm_rank, comm_size, comm_abort and those of Traffic must be called by all ranks
+ * together.
  */
 #pragma once
 
@@ -45,6 +46,9 @@ uint64_t comm_total(uint64_t count);
 void comm_node_sum_counts(uint64_t *counts, size_t count);
 uint64_t comm_node_total(uint64_t count);
 
+/* One element from each rank, in rank order. */
+void comm_gather_one(const void *element, void *all, size_t size);
+
 /* Every rank's elements, in rank order. Rank r's are start[r] to start[r + 1]. */
 typedef struct {
     void *data;
@@ -62,3 +66,4 @@ typedef struct {
 } Traffic;
 
 Traffic *comm_traffic(void);
+void comm_count_collective(size_t bytes);

@@ -1,5 +1,6 @@
 #include "mpi/migrate.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,9 +8,13 @@
 #include "mpi/comm.h"
 #include "mpi/transfer.h"
 
+/* For bodies in transit, in bytes. */
+#define BUFFER_BYTES_PER_BODY 8
+#define LEAST_BUFFER 16e6
+
 /* The bodies that stay fill the places of those that leave, from the end, and arrivals follow them. */
 typedef struct {
-    size_t ranks, leaving_count, staying_count, hole_count;
+    size_t ranks, leaving_count, arriving_count, staying_count, hole_count;
     uint64_t *sent, *received; /* by rank */
     uint32_t *leaving;         /* in order of destination */
     uint32_t *holes, *fillers;
@@ -29,6 +34,7 @@ static Plan make_plan(size_t count, const int32_t *destination)
     for (size_t rank = 0; rank < plan.ranks; rank++) {
         next[rank] = plan.leaving_count;
         plan.leaving_count += plan.sent[rank];
+        plan.arriving_count += plan.received[rank];
     }
     plan.staying_count = count - plan.leaving_count;
     plan.leaving = memory_allocate(3 * plan.leaving_count, sizeof(uint32_t));
@@ -46,39 +52,62 @@ static Plan make_plan(size_t count, const int32_t *destination)
     return plan;
 }
 
-static void move_column(const Plan *plan, const Column *column)
+/* A parcel holds the values of one column after another. */
+static void move_columns(const Plan *plan, const Column *first, const Column *end, size_t row_bytes)
 {
-    char *data = column_data(column), *packed = memory_allocate(plan->leaving_count, column->size);
-    column_gather(column, plan->leaving, plan->leaving_count, packed);
-    for (size_t h = 0; h < plan->hole_count; h++)
-        memcpy(data + plan->holes[h] * column->size, data + plan->fillers[h] * column->size, column->size);
+    char *packed = memory_allocate(plan->leaving_count + plan->arriving_count, row_bytes), *next = packed;
     Parcel *outgoing = memory_allocate(2 * plan->ranks, sizeof *outgoing), *incoming = outgoing + plan->ranks;
-    char *from = packed, *to = data + plan->staying_count * column->size;
-    for (size_t rank = 0; rank < plan->ranks; rank++) {
-        outgoing[rank] = (Parcel){from, plan->sent[rank] * column->size};
-        incoming[rank] = (Parcel){to, plan->received[rank] * column->size};
-        from += outgoing[rank].bytes;
-        to += incoming[rank].bytes;
+    for (size_t rank = 0, done = 0; rank < plan->ranks; done += plan->sent[rank++]) {
+        outgoing[rank] = (Parcel){next, plan->sent[rank] * row_bytes};
+        for (const Column *column = first; column < end && plan->sent[rank]; column++) {
+            column_gather(column, plan->leaving + done, plan->sent[rank], next);
+            next += plan->sent[rank] * column->size;
+        }
     }
+    for (size_t rank = 0; rank < plan->ranks; next += incoming[rank++].bytes)
+        incoming[rank] = (Parcel){next, plan->received[rank] * row_bytes};
     transfer_finish(transfer_start(outgoing, incoming));
+    for (size_t before = 0; first < end; before += first++->size) {
+        char *data = column_data(first);
+        const size_t size = first->size;
+        for (size_t h = 0; h < plan->hole_count; h++)
+            memcpy(data + plan->holes[h] * size, data + plan->fillers[h] * size, size);
+        for (size_t rank = 0, place = plan->staying_count; rank < plan->ranks;
+             place += plan->received[rank++])
+            if (plan->received[rank])
+                memcpy(data + place * size, (char *)incoming[rank].data + plan->received[rank] * before,
+                       plan->received[rank] * size);
+    }
     free(outgoing);
     free(packed);
+}
+
+/* As many columns go together as every rank has room for: usually all, and one when most bodies move. */
+static void move_bodies(const Plan *plan, const Bodies *bodies)
+{
+    const double room = fmax(LEAST_BUFFER, BUFFER_BYTES_PER_BODY * (double)bodies->count);
+    double widest_row = room / (double)(plan->leaving_count + plan->arriving_count + 1);
+    comm_min(&widest_row, 1);
+    const Column *last = bodies->columns + bodies->column_count;
+    for (const Column *first = bodies->columns, *end = first; first < last; first = end) {
+        size_t row_bytes = end++->size;
+        while (end < last && (double)(row_bytes + end->size) <= widest_row)
+            row_bytes += end++->size;
+        move_columns(plan, first, end, row_bytes);
+    }
 }
 
 bool migrate(Bodies *bodies, const int32_t *destination, Error *error)
 {
     const Plan plan = make_plan(bodies->count, destination);
-    size_t count = plan.staying_count;
-    for (size_t rank = 0; rank < plan.ranks; rank++)
-        count += plan.received[rank];
+    const size_t count = plan.staying_count + plan.arriving_count;
     if (count > RANK_BODY_LIMIT)
         error_failure(error, "rank %d would hold %zu bodies, above the limit of %d; use more ranks",
                       comm_rank(), count, RANK_BODY_LIMIT);
     const bool fits = comm_agree(error);
     if (fits) {
         bodies_resize(bodies, count > bodies->count ? count : bodies->count);
-        for (size_t c = 0; c < bodies->column_count; c++)
-            move_column(&plan, &bodies->columns[c]);
+        move_bodies(&plan, bodies);
         bodies_resize(bodies, count);
     }
     free(plan.sent);

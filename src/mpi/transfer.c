@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "mpi/comm.h"
+#include "mpi/team.h"
 
 static size_t chunk_bytes = 1 << 30;
 
@@ -18,11 +19,31 @@ struct Transfer {
     size_t count, capacity;
 };
 
+typedef struct {
+    int from, to;
+    uint64_t count;
+} Notice;
+
+static bool is_for_upper(const void *notice, const void *middle)
+{
+    return ((const Notice *)notice)->to >= *(const int *)middle;
+}
+
+/* Few ranks have anything for each other, so only their notices travel, from team to smaller team. */
 void transfer_counts(const uint64_t *outgoing, uint64_t *incoming)
 {
-    comm_traffic()->collectives++;
-    comm_traffic()->collective_bytes += (double)comm_size() * sizeof *incoming;
-    MPI_Alltoall(outgoing, 1, MPI_UINT64_T, incoming, 1, MPI_UINT64_T, MPI_COMM_WORLD);
+    const int ranks = comm_size(), self = comm_rank();
+    Cargo notices = {memory_allocate((size_t)ranks, sizeof(Notice)), 0, sizeof(Notice)};
+    for (int rank = 0; rank < ranks; rank++) {
+        incoming[rank] = 0;
+        if (outgoing[rank])
+            ((Notice *)notices.data)[notices.count++] = (Notice){self, rank, outgoing[rank]};
+    }
+    for (Team team = team_of_all(); team_size(team) > 1; team = team_own_half(team))
+        team_sort(team, &notices, is_for_upper, &(int){team_middle(team)});
+    for (const Notice *notice = notices.data; notice < (Notice *)notices.data + notices.count; notice++)
+        incoming[notice->from] = notice->count;
+    free(notices.data);
 }
 
 static void post(Transfer *transfer, Parcel parcel, int rank, bool receive)
@@ -66,7 +87,8 @@ void transfer_poll(Transfer *transfer)
 
 void transfer_finish(Transfer *transfer)
 {
-    MPI_Waitall((int)transfer->count, transfer->requests, MPI_STATUSES_IGNORE);
+    for (size_t r = 0; r < transfer->count; r++) /* SimGrid's MPI_Waitall takes quadratic time */
+        MPI_Wait(&transfer->requests[r], MPI_STATUS_IGNORE);
     free(transfer->requests);
     free(transfer);
 }

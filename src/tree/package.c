@@ -94,15 +94,29 @@ Package package_pack(const Forest *forest, const Demand *demand, const Kernels *
     return package;
 }
 
-Forest package_join(const Package *packages, size_t count, const Method *method)
+bool package_suffices(Package package, const Demand *demand, const Kernels *kernels, const Method *method)
+{
+    const Contents in = contents_of(package.data, moment_stride(method->order));
+    for (const Node *node = in.nodes; node < in.nodes + in.header->nodes; node++)
+        if (node->child == NODE_PRUNED && !kernels->satisfies(node, demand, method))
+            return false;
+    return true;
+}
+
+/* With room for two more nodes a root. Package p's roots start at first_root[p]. */
+static Forest lay_side_by_side(const Package *packages, size_t count, const Method *method,
+                               size_t *first_root)
 {
     const size_t stride = moment_stride(method->order);
     Header total = {.nodes = 1};
     for (size_t p = 0; p < count; p++) {
-        const Header *header = packages[p].data;
+        const Header *header = packages[p].data ? packages[p].data : &(Header){0};
+        first_root[p] = total.roots;
         total =
             (Header){total.nodes + header->nodes, total.roots + header->roots, total.bodies + header->bodies};
     }
+    first_root[count] = total.roots;
+    total.nodes += 2 * total.roots;
     double *columns = memory_allocate(4 * total.bodies, sizeof *columns);
     Forest forest = {.nodes = memory_allocate(total.nodes, sizeof(Node)),
                      .moments = memory_allocate(total.nodes * stride, sizeof(float)),
@@ -112,6 +126,8 @@ Forest package_join(const Package *packages, size_t count, const Method *method)
                      .mass = columns + 3 * total.bodies};
     forest.nodes[0] = (Node){0};
     for (size_t p = 0, first_body = 0; p < count; p++) {
+        if (!packages[p].data)
+            continue;
         const Contents in = contents_of(packages[p].data, stride);
         for (size_t r = 0; r < in.header->roots; r++)
             forest.roots[forest.root_count++] = (uint32_t)(forest.node_count + r);
@@ -130,6 +146,68 @@ Forest package_join(const Package *packages, size_t count, const Method *method)
         forest.node_count += in.header->nodes;
         first_body += in.header->bodies;
     }
+    return forest;
+}
+
+typedef struct {
+    Forest *forest;
+    const Kernels *kernels;
+    const Method *method;
+    const size_t *first_root;
+    float softening;
+} Grafting;
+
+/* The first node moves away with the second, since siblings are adjacent, and their parent takes its place.
+ */
+static void make_siblings(const Grafting *grafting, const uint32_t pair[2])
+{
+    Forest *forest = grafting->forest;
+    const size_t stride = moment_stride(grafting->method->order);
+    for (int side = 0; side < 2; side++) {
+        forest->nodes[forest->node_count] = forest->nodes[pair[side]];
+        memcpy(forest->moments + forest->node_count++ * stride, forest->moments + pair[side] * stride,
+               stride * sizeof(float));
+    }
+    forest->nodes[pair[0]].child = (int32_t)forest->node_count - 2;
+    grafting->kernels->fit_parent(forest, grafting->method, pair[0]);
+}
+
+/* One tree out of a root of the softening from each of these packages that has one; 0 if none has.
+ * Those roots are struck from the list. */
+static uint32_t graft(const Grafting *grafting, size_t first, size_t end)
+{
+    if (end - first > 1) {
+        const size_t middle = first + (end - first) / 2;
+        const uint32_t lower = graft(grafting, first, middle), upper = graft(grafting, middle, end);
+        if (lower && upper)
+            make_siblings(grafting, (uint32_t[]){lower, upper});
+        return lower ? lower : upper;
+    }
+    uint32_t *roots = grafting->forest->roots;
+    for (size_t r = grafting->first_root[first]; r < grafting->first_root[end]; r++) {
+        const uint32_t root = roots[r];
+        if (root && grafting->forest->nodes[root].softening == grafting->softening) {
+            roots[r] = 0;
+            return root;
+        }
+    }
+    return 0;
+}
+
+Forest package_join(const Package *packages, size_t count, const Kernels *kernels, const Method *method)
+{
+    size_t *first_root = memory_allocate(count + 1, sizeof *first_root), tree_count = 0;
+    Forest forest = lay_side_by_side(packages, count, method, first_root);
+    uint32_t *trees = memory_allocate(forest.root_count, sizeof *trees);
+    for (size_t r = 0; r < forest.root_count; r++)
+        if (forest.roots[r])
+            trees[tree_count++] = graft(
+                &(Grafting){&forest, kernels, method, first_root, forest.nodes[forest.roots[r]].softening}, 0,
+                count);
+    free(forest.roots);
+    free(first_root);
+    forest.roots = trees;
+    forest.root_count = tree_count;
     return forest;
 }
 

@@ -14,6 +14,10 @@ typedef struct {
 Package package_pack(const Forest *forest, const Demand *demand, const Kernels *kernels,
                      const Method *method);
 
-/* The trees of several packages side by side. */
-Forest package_join(const Package *packages, size_t count, const Method *method);
+/* Whether the demand can take every node that the package has pruned. */
+bool package_suffices(Package package, const Demand *demand, const Kernels *kernels, const Method *method);
+
+/* One tree for each softening length, so that a walk takes a distant group of ranks as one node. The list is
+ * halved as the ranks' domains are. A package may be without data. */
+Forest package_join(const Package *packages, size_t count, const Kernels *kernels, const Method *method);
 void package_free_joined(const Forest *forest);
