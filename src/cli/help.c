@@ -43,7 +43,8 @@ static void print_overview(void)
          "of ranks.\n");
     for (const Command *command = commands; command->name; command++)
         print_command(command);
-    puts("  orbis --version\n\nExit status: 0 done, 2 bad usage or input, 1 a failure while running.");
+    puts("  orbis --version\n\nExit status: 0 done, 2 bad usage or input, 1 a failure while running, 75 "
+         "stopped early with a checkpoint.");
 }
 
 static void print_key(const Parameter *row)

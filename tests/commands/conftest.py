@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,14 @@ class Orbis:
         messages = [line for line in stderr.splitlines() if line.startswith("orbis: ")]
         assert len(messages) == 1 and "HDF5-DIAG" not in stderr, stderr
         return messages[0]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_mpi_session_folder():
+    """Open MPI jobs of other test processes would remove a shared one. Its path must be short."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["OMPI_MCA_orte_tmpdir_base"] = folder
+        yield
 
 
 @pytest.fixture

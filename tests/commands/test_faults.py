@@ -23,6 +23,13 @@ from resume_tools import (
 )
 
 
+def checkpoint_stamp(folder):
+    try:
+        return (folder / "checkpoint.hdf5").stat().st_mtime_ns
+    except FileNotFoundError:
+        return None
+
+
 def ranks_of(process):
     children = " ".join(path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children"))
     return [int(child) for child in children.split()] or [process.pid]
@@ -33,13 +40,17 @@ def test_killed_at_random_moments(orbis, ranks, kills):
     """The run writes nearly all the time, and a third of the kills wait for a file to be half written."""
     draw, folder = random.Random(ranks), orbis.folder / "output"
     words = collision(bodies=300, output_interval=0.125, time_end=1000)
+    stop_after(orbis, 1, *words, ranks=ranks)
     within_writes = 0
     for kill in range(kills):
         stale = set(folder.glob(".lock*"))
         process = orbis.start("run", *words, "checkpoint.interval=0", ranks=ranks)
         wait_for(lambda stale=stale: set(folder.glob(".lock*")) - stale, process)
         victims = ranks_of(process)
-        time.sleep(draw.uniform(0, 0.06))
+        if kill % 5 < 4:  # the others may fall within the resuming itself
+            before = checkpoint_stamp(folder)
+            wait_for(lambda before=before: checkpoint_stamp(folder) != before, process)
+        time.sleep(draw.uniform(0, 0.03))
         if kill % 3 == 0:
             wait_for(lambda: any(folder.glob("*.hdf5.partial")), process)
         for victim in victims if kill % 2 else [draw.choice(victims)]:
