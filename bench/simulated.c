@@ -1,0 +1,51 @@
+/* What the linker puts in place of a few functions, when Orbis is built to run under SimGrid's SMPI.
+ * All ranks then share one process, though each has its own copy of static variables. */
+#include <malloc.h>
+#include <mpi.h>
+
+#include "io/checkpoint.h"
+#include "mpi/transfer.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these names are the linker's
+double __wrap_omp_get_wtime(void);
+int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes);
+int __real_posix_memalign(void **block, size_t alignment, size_t bytes);
+void __wrap_free(void *block);
+void __real_free(void *block);
+size_t __wrap_memory_peak(void);
+__typeof__(checkpoint_write) __wrap_checkpoint_write;
+__typeof__(transfer_poll) __wrap_transfer_poll;
+
+/* Simulated messages move by themselves, and a switch to another rank within a parallel loop would confuse
+ * OpenMP, which sees one thread. */
+void __wrap_transfer_poll(Transfer *transfer) { (void)transfer; }
+
+double __wrap_omp_get_wtime(void) { return MPI_Wtime(); }
+
+/* Strings from the C library are freed without having been counted, which loses a few kilobytes. */
+static ptrdiff_t allocated, most_allocated;
+
+int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes)
+{
+    const int failure = __real_posix_memalign(block, alignment, bytes);
+    allocated += failure ? 0 : (ptrdiff_t)malloc_usable_size(*block);
+    most_allocated = allocated > most_allocated ? allocated : most_allocated;
+    return failure;
+}
+
+void __wrap_free(void *block)
+{
+    allocated -= (ptrdiff_t)malloc_usable_size(block);
+    __real_free(block);
+}
+
+size_t __wrap_memory_peak(void) { return (size_t)most_allocated; }
+
+/* HDF5 is built on the real MPI, and the simulated machine has no disk. */
+bool __wrap_checkpoint_write(const char *path, const char *previous, const Ledger *ledger,
+                             const Bodies *bodies, Error *error)
+{
+    (void)path, (void)previous, (void)ledger, (void)bodies, (void)error;
+    return true;
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Scaling on a simulated cluster: the real program, with every rank in one process under SimGrid's SMPI.
+
+Computing takes the processor time that it takes here, divided by --speed. There is one rank a node. A message
+costs its sender an overhead and the time of its bytes on the wire, and arrives after the latency; switches
+never congest. Collectives are made of such messages, by algorithms that MPI libraries use.
+
+    make simulated && bench/simulated_scaling.py weak 65536 --ranks 8 64 -o weak
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+
+PLATFORM = """<?xml version='1.0'?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="cluster" prefix="node" suffix="" radical="0-{last}" speed="{speed}Gf"
+           bw="1000000Tbps" lat="{latency}us" sharing_policy="SPLITDUPLEX"/>
+</platform>
+"""
+
+MESSAGE_OVERHEAD = 5e-7
+
+SETTINGS = {
+    "smpi/host-speed": "1Gf",
+    # The links only delay, and senders pay for bandwidth: sharing it among a thousand ranks' flows is too slow.
+    "network/model": "CM02",
+    "network/TCP-gamma": "1e15",
+    "network/crosstraffic": "0",
+    "surf/precision": "1e-9",
+    "smpi/send-is-detached-thresh": "0",  # SimGrid 3.32 slows down with every detached send
+    # Shorter stretches of computing are mostly the cache misses of switching between ranks.
+    "smpi/cpu-threshold": "1e-5",
+    "smpi/test": "0",
+    "smpi/wtime": "0",
+    "smpi/iprobe": "0",
+    "smpi/allreduce": "rab_rdb",
+    "smpi/allgather": "bruck",
+    "smpi/allgatherv": "mpich_rdb",
+    "smpi/alltoall": "bruck",
+    "smpi/bcast": "binomial_tree",
+    "smpi/barrier": "ompi_bruck",
+}
+
+# The ranks share one heap. If it shrank, each would pay for faulting in the pages that another had freed.
+ENVIRONMENT = {"OMP_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": str(1 << 40), "MALLOC_MMAP_MAX_": "0"}
+
+
+def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
+    bodies = options.bodies * (ranks if options.kind == "weak" else 1)
+    folder = options.output / f"{bodies}_bodies_{ranks}_ranks"
+    if (folder / "jobs.csv").exists():
+        return
+    platform = PLATFORM.format(last=ranks - 1, speed=options.speed, latency=options.microseconds / 2)
+    (scratch / "platform.xml").write_text(platform)
+    sending = f"0:{MESSAGE_OVERHEAD}:{8e-9 / options.gigabits}"
+    network = {"smpi/os": sending, "smpi/ois": sending}
+    (scratch / "hosts").write_text("".join(f"node{rank}\n" for rank in range(ranks)))
+    launcher = [
+        "smpirun",
+        "-np",
+        str(ranks),
+        "-platform",
+        f"{scratch}/platform.xml",
+        "-hostfile",
+        f"{scratch}/hosts",
+    ]
+    launcher += [
+        f"--cfg={key}:{value}" for key, value in (SETTINGS | network | {"smpi/tmpdir": str(scratch)}).items()
+    ]
+    run = [
+        f"{REPOSITORY}/jobscripts/study.ini",
+        f"output.dir={folder}",
+        f"time.max_steps={options.steps + 1}",
+    ]
+    run += [f"galaxy.{name}.bodies={bodies // 2}" for name in "ab"]
+    command = [
+        *launcher,
+        "--log=root.thres:error",
+        f"{options.build}/simulated/orbis.so",
+        "run",
+        *run,
+        *options.set,
+    ]
+    subprocess.run(command, env=os.environ | ENVIRONMENT, check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("kind", choices=["weak", "strong"])
+    parser.add_argument("bodies", type=int, help="for each rank if weak, and in all if strong")
+    parser.add_argument("--ranks", type=int, nargs="+", default=[8, 64, 256, 1024], help="powers of two")
+    parser.add_argument("--steps", type=int, default=2, help="that are measured, after one that is not")
+    parser.add_argument("--speed", type=float, default=1, help="of a rank, in cores of this machine")
+    parser.add_argument("--gigabits", type=float, default=100, help="a second, out of each node")
+    parser.add_argument("--microseconds", type=float, default=1, help="from one node to another")
+    parser.add_argument("--set", nargs="+", default=[], metavar="KEY=VALUE", help="such as time.adaptive=yes")
+    parser.add_argument("--build", type=Path, default=REPOSITORY / "build")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="a folder; finished points are kept")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        for ranks in options.ranks:
+            simulate(options, ranks, Path(scratch))
+    table = ["scaling", options.output, "-o", options.output / "scaling.csv"]
+    subprocess.run([options.build / "orbis", *table], check=True)
+
+
+if __name__ == "__main__":
+    main()
