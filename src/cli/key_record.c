@@ -181,7 +181,7 @@ bool keys_check(const Parameters *parameters, const KeyRecord *old, Error *error
     char *now = keys_in_force(parameters);
     KeyWalk walk = walk_keys(old->in_force, now);
     for (char *key; (key = next_key(&walk)); free(key))
-        if (has_changed(now, old, key) && !matches(may_change, key))
+        if (has_changed(now, old, key) && !matches(may_change, key) && value_in(old->in_force, key).length)
             refuse_change(parameters, key, old->in_force, now, error);
     free(now);
     return error->status == STATUS_DONE;

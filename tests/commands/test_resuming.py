@@ -7,6 +7,7 @@ import time
 import h5py
 import numpy as np
 import pytest
+from conftest import REPOSITORY
 from galaxy_tools import NBODY, keys, load
 from resume_tools import (
     ONE_SUBSTEP,
@@ -280,3 +281,14 @@ def test_a_checkpoint_of_another_format_is_refused_and_kept(orbis):
     before = every_byte(orbis.folder)
     assert "format 99" in orbis.refusal("run", *collision(bodies=20))
     assert every_byte(orbis.folder) == before
+
+
+def test_the_files_of_format_1_are_still_read(orbis):
+    """tests/fixtures/README.md says how they were made."""
+    fixtures = REPOSITORY / "tests/fixtures/format_1"
+    shutil.copytree(fixtures, orbis.folder / "output")
+    words = ["gravity.softening=0.02", "time.end=0.5", "time.step=0.25"]
+    assert "Resuming" in orbis("run", NBODY, "galaxy.a.bodies=600", *words).stderr
+    orbis("run", f"input.file={fixtures}/snapshot_0000.hdf5", *words, "output.dir=again")
+    resumed, again = (load(orbis.folder / name / "snapshot_0001.hdf5") for name in ("output", "again"))
+    assert np.array_equal(resumed.id, again.id) and np.abs(resumed.x - again.x).max() < 2e-3
