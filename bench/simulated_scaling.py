@@ -28,7 +28,7 @@ MESSAGE_OVERHEAD = 5e-7
 
 SETTINGS = {
     "smpi/host-speed": "1Gf",
-    # The links only delay, and senders pay for bandwidth: sharing it among a thousand ranks' flows is too slow.
+    # The links only delay, and senders pay for bandwidth, so that no flows need sharing out.
     "network/model": "CM02",
     "network/TCP-gamma": "1e15",
     "network/crosstraffic": "0",

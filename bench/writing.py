@@ -38,9 +38,8 @@ def measure(options: argparse.Namespace, name: str, *keys: str) -> None:
             ours = min(float(row["output"]) for row in list(csv.DictReader(file))[2:])
         written = Path(scratch) / name
         plain = min(plain_write(written) for _ in range(options.repeat))
-        print(
-            f"{name:20}{written.stat().st_size / 1e6:6.0f} MB{ours:8.3f} s{plain:8.3f} s plain{ours / plain:6.2f} times"
-        )
+        size = written.stat().st_size / 1e6
+        print(f"{name:20}{size:6.0f} MB{ours:8.3f} s{plain:8.3f} s plain{ours / plain:6.2f} times")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The job scripts, unedited, under sbatch. The node's GPU is a mere name, so their runs are sent to the CPU."""
+"""The job scripts, unedited, under sbatch. The node's GPU is only a name, so they are sent to the CPU."""
 
 import csv
 
