@@ -2,6 +2,7 @@
  * a bounded number at a time. The bodies must be in the heap's groups. */
 #pragma once
 
+#include "gravity/residence.h"
 #include "tree/kdheap.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
     const Kernels *kernels;
     const KdHeap *heap;
     Bodies *bodies;
+    Residence *residence; /* where there is a GPU, both copies of the bodies must be up to date */
 } Direct;
 
 /* Collective. The forces on this rank's bodies index[0 .. count). */

@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "gravity/background.h"
 #include "gravity/promise.h"
+#include "gravity/verify.h"
 #include "mpi/comm.h"
 
 /* Up to this many bodies the direct sum is the fastest way to keep the promise. */
@@ -15,11 +16,15 @@ enum { FEW_BODIES = 512 };
 enum { SETTLING_ROUNDS = 4 };
 #define SETTLED 1.03
 
+/* A part of a system with fewer bodies on each rank would not repay setting up a GPU. */
+enum { FEWEST_FOR_GPU_PART = 16384 };
+
 struct Gravity {
     GravitySettings settings;
     Solver solver;
     Timers *timers;
     KdHeap heap;
+    Residence residence;
     Direct direct;
     TreeForces tree;
     GravityState state;
@@ -27,7 +32,8 @@ struct Gravity {
     double own_unchecked,
         unchecked;           /* interactions since the last check: not yet summed over ranks, and summed */
     double checked_accuracy; /* 0 before the first check */
-    bool started;
+    int level;               /* of the latest request */
+    bool started, verified;
 };
 
 Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
@@ -35,7 +41,7 @@ Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
     return settings->solver == SOLVER_FMM && bodies <= FEW_BODIES ? SOLVER_DIRECT : settings->solver;
 }
 
-static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels, Method method,
+static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels, Gpu *gpu, Method method,
                          Bodies *bodies, Timers *timers)
 {
     Gravity *gravity = memory_zeroed(1, sizeof *gravity);
@@ -43,7 +49,16 @@ static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels
     gravity->timers = timers;
     gravity->body_count = comm_total(bodies->count);
     gravity->solver = gravity_solver_for(settings, gravity->body_count);
-    gravity->direct = (Direct){&gravity->settings, kernels, &gravity->heap, bodies};
+    gravity->residence = (Residence){.gpu = gpu,
+                                     .bodies = bodies,
+                                     .heap = &gravity->heap,
+                                     .softening = gravity->settings.softening,
+                                     .order = method.order};
+    residence_start(&gravity->residence);
+    gravity->verified = !gpu;
+    gravity->direct = (Direct){&gravity->settings, kernels, &gravity->heap, bodies, &gravity->residence};
+    gravity->state.device = gpu ? "gpu" : "cpu";
+    gravity->state.hardware = gpu ? gpu->name : kernels->name;
     gravity->state.solver = (const char *[]){"fmm", "tree", "direct"}[gravity->solver];
     gravity->state.vectors = kernels->name;
     gravity->tree = (TreeForces){.settings = &gravity->settings,
@@ -51,6 +66,7 @@ static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels
                                  .bodies = bodies,
                                  .timers = timers,
                                  .heap = &gravity->heap,
+                                 .residence = &gravity->residence,
                                  .method = method};
     if (gravity->solver != SOLVER_DIRECT)
         tree_forces_start(&gravity->tree);
@@ -63,18 +79,24 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
     if (!kernels)
         error_input(error,
                     "this processor lacks the instructions that gravity.vectors asks for; leave it at auto");
-    if (settings->device == DEVICE_GPU)
-        error_input(error,
-                    "gravity.device = gpu, but this build of Orbis has no GPU solver; use cpu or auto");
+    if (settings->device == DEVICE_GPU && bodies->quad.potential)
+        error_input(error, "gravity.device = gpu, but GPUs have no quad precision; use cpu or auto");
+    const bool suits_cpu = comm_total(bodies->count) <= FEW_BODIES || bodies->quad.potential;
+    Gpu *gpu = residence_choose_gpu(
+        settings->device == DEVICE_AUTO && suits_cpu ? DEVICE_CPU : settings->device, error);
     return comm_agree(error) && kernels
-               ? assemble(settings, kernels, promise_first_method(settings), bodies, timers)
+               ? assemble(settings, kernels, gpu, promise_first_method(settings), bodies, timers)
                : NULL;
 }
 
 Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t *origin)
 {
+    Gpu *gpu = whole->residence.gpu;
+    if (gpu && comm_total(part->count) < FEWEST_FOR_GPU_PART * (uint64_t)comm_size())
+        gpu = NULL;
     Gravity *gravity =
-        assemble(&whole->settings, whole->direct.kernels, whole->tree.method, part, whole->timers);
+        assemble(&whole->settings, whole->direct.kernels, gpu, whole->tree.method, part, whole->timers);
+    gravity->verified = true;
     gravity->tree.is_part = true;
     for (size_t i = 0; i < part->count && gravity->solver != SOLVER_DIRECT; i++)
         gravity->tree.force_scale[i] = whole->tree.force_scale[origin[i]];
@@ -87,6 +109,7 @@ void gravity_destroy(Gravity *gravity)
         return;
     if (gravity->solver != SOLVER_DIRECT)
         tree_forces_stop(&gravity->tree);
+    residence_stop(&gravity->residence);
     kdheap_free(&gravity->heap);
     free(gravity);
 }
@@ -104,9 +127,11 @@ Interactions gravity_interactions(const Gravity *gravity)
 static bool forces_are_finite(const Gravity *gravity, Error *error)
 {
     const Bodies *bodies = gravity->direct.bodies;
+    /* A GPU has looked for itself, and has given the bodies back if it found any. */
+    const size_t count = gravity->residence.ahead ? 0 : gravity->state.active_count;
     size_t first = SIZE_MAX;
-#pragma omp parallel for reduction(min : first) if (gravity->state.active_count > THREADS_WORTHWHILE)
-    for (size_t s = 0; s < gravity->state.active_count; s++) {
+#pragma omp parallel for reduction(min : first) if (count > THREADS_WORTHWHILE)
+    for (size_t s = 0; s < count; s++) {
         const size_t i = gravity->state.active[s];
         if (!isfinite(bodies->acceleration[0][i] + bodies->acceleration[1][i] + bodies->acceleration[2][i]) &&
             i < first)
@@ -126,7 +151,7 @@ static bool forces_are_finite(const Gravity *gravity, Error *error)
 
 static bool walk(Gravity *gravity, GravityRequest request, Error *error)
 {
-    if (!request.refit && !tree_forces_rebuild(&gravity->tree, error))
+    if (!request.refit && !tree_forces_rebuild(&gravity->tree, !request.keep_domains, error))
         return false;
     tree_forces_prepare(&gravity->tree, request.level);
     tree_forces_walk(&gravity->tree);
@@ -155,6 +180,16 @@ static bool check_if_due(Gravity *gravity, Error *error)
     return promise_check(&gravity->tree, &gravity->direct, afresh, &gravity->state, error);
 }
 
+static bool verify_if_due(Gravity *gravity, GravityRequest request, Error *error)
+{
+    if (gravity->verified || request.level > 0)
+        return true;
+    gravity->verified = true;
+    const bool right = verify_gpu(&gravity->direct, gravity->solver, error);
+    timers_charge(gravity->timers, PHASE_CHECK);
+    return right;
+}
+
 /* Domains follow the last walk's costs, which change with the domains, so at first they take a few to settle.
  */
 static bool settle(Gravity *gravity, GravityRequest request, Error *error)
@@ -178,8 +213,8 @@ static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *er
 {
     const bool fresh = gravity->state.checks == 0 && !gravity->tree.is_part;
     const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part;
-    const bool done =
-        (fresh ? settle : walk)(gravity, request, error) && (!checkable || check_if_due(gravity, error));
+    const bool done = (fresh ? settle : walk)(gravity, request, error) &&
+                      verify_if_due(gravity, request, error) && (!checkable || check_if_due(gravity, error));
     gravity->state.interactions = gravity->tree.interactions;
     return done;
 }
@@ -189,13 +224,15 @@ static bool compute_directly(Gravity *gravity, GravityRequest request, Error *er
     Bodies *bodies = gravity->direct.bodies;
     if (!gravity->started)
         kdheap_group(&gravity->heap, bodies, gravity->settings.softening);
+    if (gravity->residence.gpu)
+        residence_upload(&gravity->residence);
     const Sinks sinks = kdheap_select(&gravity->heap, bodies, request.level);
     gravity->state.active = sinks.index;
     gravity->state.active_count = sinks.count;
     (bodies->quad.potential ? direct_compute_quad : direct_compute_double)(&gravity->direct, sinks.index,
                                                                            sinks.count);
     gravity->state.interactions = (double)comm_total(sinks.count) * (double)bodies->count;
-    return forces_are_finite(gravity, error);
+    return forces_are_finite(gravity, error) && verify_if_due(gravity, request, error);
 }
 
 static void add_background(const Gravity *gravity)
@@ -212,19 +249,57 @@ static void add_background(const Gravity *gravity)
     }
 }
 
+/* The host stores the results of the direct sum, and adds the background. */
+static bool may_reside(const Gravity *gravity)
+{
+    return gravity->residence.gpu && gravity->solver != SOLVER_DIRECT && !gravity->settings.background.count;
+}
+
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
 {
     request.refit &= gravity->started;
+    gravity->level = request.level;
+    if (!request.resident)
+        gravity_release(gravity);
     if (!(gravity->solver == SOLVER_DIRECT ? compute_directly : compute_by_trees)(gravity, request, error))
         return false;
     gravity->started = true;
+    if (gravity->residence.gpu && !(request.resident && may_reside(gravity))) {
+        gravity_release(gravity);
+        timers_charge(gravity->timers, PHASE_DOMAINS);
+    }
     if (gravity->settings.background.count)
         add_background(gravity);
     return true;
 }
 
+void gravity_fetch(Gravity *gravity) { residence_fetch(&gravity->residence); }
+void gravity_release(Gravity *gravity) { residence_release(&gravity->residence); }
+
+Residence *gravity_residence(Gravity *gravity)
+{
+    Residence *residence = &gravity->residence;
+    if (!residence->uploaded || !residence->moving)
+        return NULL;
+    residence->ahead = true;
+    return residence;
+}
+
+bool gravity_settle(Gravity *gravity)
+{
+    Residence *residence = &gravity->residence;
+    if (may_reside(gravity) && !gravity_residence(gravity)) {
+        residence_release(residence);
+        residence->moving = true;
+        residence->gpu->upload_results(residence_replica(residence), &gravity->tree.method);
+        residence->gpu->select(residence->replica, gravity->level);
+    }
+    return may_reside(gravity);
+}
+
 void gravity_list_state(Gravity *gravity, Ledger *ledger)
 {
+    gravity_fetch(gravity);
     sum_unchecked(gravity);
     LEDGER_ADD(ledger, "gravity.unchecked", gravity->unchecked);
     LEDGER_ADD(ledger, "gravity.checked_accuracy", gravity->checked_accuracy);
@@ -250,6 +325,7 @@ bool gravity_resume(Gravity *gravity, int level, bool same_ranks, Error *error)
     const Sinks sinks = kdheap_select(&gravity->heap, gravity->direct.bodies, level);
     gravity->state.active = sinks.index;
     gravity->state.active_count = sinks.count;
+    gravity->level = level;
     gravity->started = true;
     return true;
 }

@@ -7,6 +7,7 @@
 #include "core/ledger.h"
 #include "core/settings.h"
 #include "core/timers.h"
+#include "gravity/residence.h"
 
 typedef struct Gravity Gravity;
 
@@ -17,6 +18,13 @@ typedef struct {
     /* Keep the bodies where they are in memory, and the trees' leaves as they are. Forces are as accurate,
      * but grow dearer as the bodies move. Otherwise bodies may change order and rank. */
     bool refit;
+
+    /* Without `refit`: build new trees, but keep the bodies on their ranks. */
+    bool keep_domains;
+
+    /* The caller has not changed the bodies since the last request, and calls gravity_fetch before it reads
+     * them or the state's list of active ones. They may then stay on a GPU. */
+    bool resident;
 } GravityRequest;
 
 /* Relative errors against exact sums, for the worst particle type. */
@@ -30,9 +38,11 @@ typedef struct {
 
 typedef struct {
     const char *solver, *vectors;
-    uint64_t checks;  /* how often the error has been measured */
-    ForceError error; /* at the latest check, after any correction */
-    double tolerance; /* that the checks have arrived at; 0 where nothing is corrected */
+    const char *device;   /* "cpu" or "gpu" */
+    const char *hardware; /* the name of this rank's GPU, or else the vectors */
+    uint64_t checks;      /* how often the error has been measured */
+    ForceError error;     /* at the latest check, after any correction */
+    double tolerance;     /* that the checks have arrived at; 0 where nothing is corrected */
 
     /* The active bodies of the latest request on this rank, and their interactions, counted in body pairs. */
     const uint32_t *active;
@@ -56,7 +66,20 @@ void gravity_destroy(Gravity *gravity);
  * Those of the others are undefined. */
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error);
 
-/* To be called afresh for each checkpoint. */
+/* Lets the host read bodies that are resident on a GPU. It changes no later result. Not collective. */
+void gravity_fetch(Gravity *gravity);
+
+/* Lets the host change them too. Not collective. */
+void gravity_release(Gravity *gravity);
+
+/* Makes the bodies resident, with their velocities and results, if the GPU can take leapfrog steps with them.
+ * Returns whether it can, which is the same on every rank. Not collective. */
+bool gravity_settle(Gravity *gravity);
+
+/* The bodies' place on the GPU, for a leapfrog that is about to change them; NULL unless they are settled. */
+Residence *gravity_residence(Gravity *gravity);
+
+/* To be called afresh for each checkpoint. It fetches the bodies. */
 void gravity_list_state(Gravity *gravity, Ledger *ledger);
 
 /* Takes the place of the latest request, for a new Gravity whose ledger and columns have been read back.

@@ -81,12 +81,14 @@ static bool correct(TreeForces *tree, const Sample *sample, bool afresh, ForceEr
                 "= %g; raise that, or use gravity.solver = direct",
                 measured->tail, accuracy);
         tree_forces_walk(tree);
+        residence_fetch(tree->residence);
         *measured = sample_measure(sample, tree->bodies, accuracy);
     }
 }
 
 bool promise_check(TreeForces *tree, const Direct *direct, bool afresh, GravityState *state, Error *error)
 {
+    residence_fetch(tree->residence);
     Sample sample = sample_draw(direct, afresh ? FIRST_SAMPLE : LATER_SAMPLE, state->checks++);
     state->error = sample_measure(&sample, tree->bodies, tree->settings->accuracy);
     timers_charge(tree->timers, PHASE_CHECK);

@@ -3,20 +3,15 @@
 #include <math.h>
 
 #include "gravity/sample.h"
+#include "gravity/tree_steps.h"
 #include "mpi/comm.h"
-#include "mpi/essential.h"
 
 /* The solver's units give the system this extent and mass, as powers of two. Then mass / distance^3 is a
  * float from 1e-20 of the extent outwards, and for masses down to 1e-16 of the whole. */
 enum { EXTENT_EXPONENT = 34, MASS_EXPONENT = 30 };
 
-/* Below this fraction of its contributions' summed sizes, an acceleration gets a tighter limit, by up to that
- * factor: many errors then count, where usually the largest few do. */
-#define CANCELLING 0.1
-#define MOST_TIGHTENING 0.01
-
-/* So does a type with less than this share of the bodies. The promise holds for each type, and otherwise one
- * black hole could set the tolerance of all. */
+/* A type with less than this share of the bodies gets a tighter limit. The promise holds for each type, and
+ * otherwise one black hole could set the tolerance of all. */
 #define RARE 0.05
 
 static double scale_to(double value, int exponent)
@@ -29,6 +24,7 @@ void tree_forces_start(TreeForces *tree)
     Bodies *bodies = tree->bodies;
     bodies_add_column(bodies, "force_scale", sizeof *tree->force_scale, &tree->force_scale);
     bodies_add_column(bodies, "cost", sizeof *tree->cost, &tree->cost);
+    tree->steps = tree->residence->gpu ? &tree_steps_gpu : &tree_steps_cpu;
     tree->orb = orb_create();
     tree->total_mass = 0;
     uint64_t counts[TYPE_COUNT + 1] = {[TYPE_COUNT] = bodies->count};
@@ -51,10 +47,9 @@ void tree_forces_stop(TreeForces *tree)
     orb_free(&tree->orb);
 }
 
-/* Of all ranks' bodies. It is infinite if any position is not finite. */
-static Box bounding_box(const Bodies *bodies)
+/* As Gpu.bounds. */
+static void host_bounds(const Bodies *bodies, double highest[6])
 {
-    double highest[6];
     for (int k = 0; k < 3; k++) {
         const double *position = bodies->position[k];
         double low = INFINITY, high = -INFINITY, poison = 0;
@@ -67,13 +62,23 @@ static Box bounding_box(const Bodies *bodies)
         highest[k] = -low;
         highest[3 + k] = poison == 0 ? high : INFINITY;
     }
+}
+
+/* Of all ranks' bodies. It is infinite if any position is not finite. */
+static Box bounding_box(const TreeForces *tree)
+{
+    double highest[6];
+    if (tree->residence->uploaded)
+        tree->residence->gpu->bounds(tree->residence->replica, highest);
+    else
+        host_bounds(tree->bodies, highest);
     comm_max(highest, 6);
     return (Box){{-highest[0], -highest[1], -highest[2]}, {highest[3], highest[4], highest[5]}};
 }
 
-bool tree_forces_rebuild(TreeForces *tree, Error *error)
+bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
 {
-    const Box bounds = bounding_box(tree->bodies);
+    const Box bounds = bounding_box(tree);
     double extent = 0;
     for (int k = 0; k < 3; k++)
         extent = fmax(extent, bounds.high[k] - bounds.low[k]);
@@ -89,70 +94,39 @@ bool tree_forces_rebuild(TreeForces *tree, Error *error)
     method->acceleration_unit =
         tree->settings->constant / method->mass_scale * method->length_scale * method->length_scale;
 
-    if (!tree->is_part &&
-        !orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
-        return false;
+    if (new_domains && !tree->is_part && comm_size() > 1) {
+        residence_release(tree->residence);
+        if (!orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
+            return false;
+    }
     timers_charge(tree->timers, PHASE_DOMAINS);
-    kdheap_build(tree->heap, tree->kernels, method, tree->bodies, tree->settings->softening);
+    tree->steps->build(tree);
     timers_charge(tree->timers, PHASE_BUILD);
     return true;
 }
 
 void tree_forces_prepare(TreeForces *tree, int level)
 {
-    tree->sinks = kdheap_select(tree->heap, tree->bodies, level);
-    tree->sinks.force_scale = tree->force_scale;
-    tree->sinks.cost = tree->cost;
-    kdheap_refit(tree->heap, tree->kernels, &tree->method, tree->bodies);
+    tree->steps->prepare(tree, level);
     timers_charge(tree->timers, PHASE_MOMENTS);
-}
-
-/* Each sink's acceleration sets its limit in the next walk. By Cauchy's inequality, potential^2 / (G M)
- * is no more than the summed sizes of its contributions, so it can stand for them. Returns the interactions.
- */
-static double remember_forces(const TreeForces *tree)
-{
-    const Bodies *bodies = tree->bodies;
-    const double per_mass = tree->total_mass > 0 ? 1 / (tree->settings->constant * tree->total_mass) : 0;
-    const double floor = force_floor(tree->settings->accuracy);
-    uint64_t interactions = 0;
-#pragma omp parallel for reduction(+ : interactions) if (tree->sinks.count > THREADS_WORTHWHILE)
-    for (size_t s = 0; s < tree->sinks.count; s++) {
-        const uint32_t i = tree->sinks.index[s];
-        const double x = bodies->acceleration[0][i], y = bodies->acceleration[1][i],
-                     z = bodies->acceleration[2][i];
-        const double pull = bodies->potential[i] * per_mass * bodies->potential[i];
-        double scale = sqrt(x * x + y * y + z * z);
-        if (scale < CANCELLING * pull) {
-            scale = fmax(scale, floor * pull);
-            scale *= fmax(scale / (CANCELLING * pull), MOST_TIGHTENING);
-        }
-        tree->force_scale[i] = coarse_from(scale * tree->strictness[bodies->type[i]]);
-        interactions += (uint64_t)(int64_t)tree->cost[i];
-    }
-    return (double)interactions;
 }
 
 void tree_forces_walk(TreeForces *tree)
 {
-    Walk walk = {.sources = &tree->heap->forest, .sinks = &tree->sinks, .method = &tree->method};
-    if (comm_size() == 1) {
-        tree->kernels->walk(&walk);
-    } else {
-        Exchange *exchange = exchange_start(walk.sources, walk.sinks, tree->kernels, walk.method);
-        timers_charge(tree->timers, PHASE_EXCHANGE);
-        walk.poll = exchange_poll;
-        walk.context = exchange;
-        tree->kernels->walk(&walk);
+    Exchange *exchange = tree->steps->walk_own(tree);
+    if (exchange) {
         timers_charge(tree->timers, PHASE_WALK);
-        const Forest remote = exchange_finish(exchange, walk.method);
+        const Forest remote = exchange_finish(exchange, &tree->method);
         timers_charge(tree->timers, PHASE_EXCHANGE);
-        tree->kernels->walk(
-            &(Walk){.sources = &remote, .sinks = walk.sinks, .method = walk.method, .remote = true});
+        tree->steps->walk_remote(tree, &remote);
         package_free_joined(&remote);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
     }
-    tree->interactions = remember_forces(tree);
+    ScaleRule rule = {.per_mass =
+                          tree->total_mass > 0 ? 1 / (tree->settings->constant * tree->total_mass) : 0,
+                      .floor = force_floor(tree->settings->accuracy)};
+    memcpy(rule.strictness, tree->strictness, sizeof rule.strictness);
+    tree->interactions = tree->steps->remember(tree, &rule);
     timers_charge(tree->timers, PHASE_WALK);
 }
 

@@ -3,8 +3,12 @@
 
 #include "core/ledger.h"
 #include "core/timers.h"
+#include "gravity/residence.h"
+#include "mpi/essential.h"
 #include "mpi/orb.h"
 #include "tree/kdheap.h"
+
+typedef struct TreeSteps TreeSteps;
 
 typedef struct {
     const GravitySettings *settings;
@@ -12,10 +16,12 @@ typedef struct {
     Bodies *bodies;
     Timers *timers;
     KdHeap *heap;
+    Residence *residence;
 
+    const TreeSteps *steps;
     Method method;
     Orb orb;
-    Sinks sinks;
+    Sinks sinks; /* on a GPU, only their count and, once fetched, their index */
     double total_mass;
     double strictness[TYPE_COUNT]; /* multiplies the force scales of each type */
     double interactions;           /* of this rank, in the latest walk */
@@ -30,8 +36,8 @@ typedef struct {
 void tree_forces_start(TreeForces *tree);
 void tree_forces_stop(TreeForces *tree);
 
-/* New domains and new trees. */
-bool tree_forces_rebuild(TreeForces *tree, Error *error);
+/* New trees, in new domains if asked. */
+bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error);
 
 /* Fits the nodes to the bodies' present positions, and selects the sinks. */
 void tree_forces_prepare(TreeForces *tree, int level);

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "gravity/gravity.h"
+#include "integrators/body_step.h"
 
 typedef struct {
     const TimeSettings *time; /* with nothing left to derive */
@@ -14,8 +15,6 @@ typedef struct {
     Timers *timers;
 } System;
 
-/* Time within a stride is a whole number of ticks. */
-enum { TICK_BITS = 60 };
 #define STRIDE_TICKS (UINT64_C(1) << TICK_BITS)
 
 typedef struct {
@@ -36,6 +35,10 @@ struct Integrator {
     Effort effort;
     uint64_t body_count; /* over all ranks */
     int active_level;    /* of the latest request for forces */
+
+    /* Its owner sets this if it calls gravity_fetch before reading the bodies, which may then stay on a GPU.
+     */
+    bool may_reside;
 
     /* Takes the next substep of the stride. */
     bool (*advance)(Integrator *integrator, Error *error);

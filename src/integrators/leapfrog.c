@@ -10,16 +10,19 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
-#include "core/threads.h"
+#include "integrators/motion.h"
 #include "integrators/step_limit.h"
-#include "integrators/trend.h"
 #include "mpi/comm.h"
 
-enum { LEVELS = TICK_BITS + 1, MOST_IN_STEP = 16 };
+enum { MOST_IN_STEP = 16 };
 
 /* An inner system has at most one in this many bodies, of a system of at least that many, and spans so many
  * levels. */
 enum { INNER_ONE_IN = 40, FEWEST_TO_SPLIT = 2048, INNER_LEVELS = 2 };
+
+/* On a GPU, drifts are cheap and bringing the bodies back to the host is dear. So an inner system must span
+ * this many levels, and only one in so many rebuilds redistributes the bodies. */
+enum { RESIDENT_INNER_LEVELS = 8, RESIDENT_REBUILDS = 16 };
 
 /* The trees are rebuilt, and the bodies redistributed, after this many forces a body. */
 #define REBUILD_AFTER 0.9
@@ -30,7 +33,7 @@ typedef struct {
     Trend *trend; /* a column */
 
     uint64_t population[LEVELS]; /* over all ranks */
-    uint64_t forces_since_rebuild;
+    uint64_t forces_since_rebuild, rebuilds;
     double previous_stride;
 } Leapfrog;
 
@@ -50,49 +53,18 @@ static uint64_t population_from(const Leapfrog *leapfrog, int level)
     return count;
 }
 
-/* Returns the greatest 1 / dt^2 on this rank. Short loops over a few bodies overlap their divisions and
- * roots. */
-enum { FEW = 64 };
-static Extreme choose_own_levels(Leapfrog *leapfrog, int lowest, uint64_t population[LEVELS])
+static StepRule rule_for_levels(const Leapfrog *leapfrog, int lowest)
 {
     const System *system = &leapfrog->base.system;
-    const Bodies *bodies = system->bodies;
-    const GravityState *state = gravity_state(system->gravity);
-    const double unit = system->time->step, stride = leapfrog->base.stride.length / unit;
-    const double per_stride_before = unit / leapfrog->previous_stride;
-    double per_acceleration[TYPE_COUNT];
+    StepRule rule = step_rule(system, leapfrog->heavies);
+    rule.unit = system->time->step;
+    rule.stride = leapfrog->base.stride.length / rule.unit;
+    rule.per_stride_before = rule.unit / leapfrog->previous_stride;
     for (int type = 0; type < TYPE_COUNT; type++)
-        per_acceleration[type] =
-            acceleration_rate2(system->time->eta, system->physics->softening[type], unit * unit);
-    Extreme fastest = {0};
-#pragma omp parallel for reduction(greatest : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
-    for (size_t first = 0; first < state->active_count; first += FEW) {
-        const uint32_t *active = state->active + first;
-        const size_t count = state->active_count - first < FEW ? state->active_count - first : FEW;
-        double rate[FEW];
-        for (size_t s = 0; s < count; s++) {
-            const double rate2 = step_rate2(system, &leapfrog->heavies, active[s]);
-            rate[s] = sqrt(rate2) * unit;
-            if (rate2 >= fastest.value)
-                fastest = extreme_greater(fastest, (Extreme){rate2, bodies->id[active[s]]});
-        }
-        for (size_t s = 0; s < count; s++) {
-            const uint32_t i = active[s];
-            const double scale = per_acceleration[bodies->type[i]];
-            const double acceleration[3] = {scale * bodies->acceleration[0][i],
-                                            scale * bodies->acceleration[1][i],
-                                            scale * bodies->acceleration[2][i]};
-            rate[s] = trend_next_rate(&leapfrog->trend[i], rate[s], acceleration,
-                                      per_stride_before * (double)(INT64_C(1) << bodies->level[i]));
-        }
-        for (size_t s = 0; s < count; s++) {
-            const uint64_t parts = (uint64_t)(int64_t)(stride * rate[s] < 0x1p59 ? stride * rate[s] : 0x1p59);
-            const int needed = 63 - __builtin_clzll(2 * parts + 1), level = needed > lowest ? needed : lowest;
-            bodies->level[active[s]] = (uint8_t)level;
-            population[level]++;
-        }
-    }
-    return fastest;
+        rule.per_acceleration[type] =
+            acceleration_rate2(rule.eta, rule.softening[type], rule.unit * rule.unit);
+    rule.lowest = lowest;
+    return rule;
 }
 
 static int deepest_level(const Leapfrog *leapfrog)
@@ -107,30 +79,40 @@ static int deepest_level(const Leapfrog *leapfrog)
  * whom unequal steps would save nothing, and make energy drift. */
 static void keep_pace(Leapfrog *leapfrog)
 {
-    const Bodies *bodies = leapfrog->base.system.bodies;
-    const GravityState *state = gravity_state(leapfrog->base.system.gravity);
-    const uint8_t deepest = (uint8_t)deepest_level(leapfrog);
+    const int deepest = deepest_level(leapfrog);
     const bool all = leapfrog->base.body_count <= MOST_IN_STEP;
-    for (size_t s = 0; s < state->active_count && (all || leapfrog->heavies.count); s++)
-        if (all || bodies->mass[state->active[s]] >= leapfrog->heavies.least_mass)
-            bodies->level[state->active[s]] = deepest;
+    if (all || leapfrog->heavies.count)
+        motion_deepen(&leapfrog->base.system, all ? 0 : leapfrog->heavies.least_mass, deepest);
     for (int level = 0; level < LEVELS && all; level++)
         leapfrog->population[level] = level == deepest ? leapfrog->base.body_count : 0;
 }
 
-/* A body may take a longer step only where that step's own boundaries fall, which `lowest` says. */
+static bool refuse_fastest(const Leapfrog *leapfrog, const StepRule *rule, Error *error)
+{
+    const System *system = &leapfrog->base.system;
+    gravity_fetch(system->gravity);
+    const GravityState *state = gravity_state(system->gravity);
+    Extreme fastest = {0};
+    for (size_t s = 0; s < state->active_count; s++) {
+        const uint32_t i = state->active[s];
+        fastest =
+            extreme_greater(fastest, (Extreme){step_rate2(rule, system->bodies, i), system->bodies->id[i]});
+    }
+    double rate2 = fastest.value;
+    comm_max(&rate2, 1);
+    return refuse_short_step(&leapfrog->base, 1 / sqrt(rate2), fastest, error);
+}
+
 static bool choose_levels(Leapfrog *leapfrog, int lowest, Error *error)
 {
     heavies_update(&leapfrog->heavies, &leapfrog->base.system);
     uint64_t counts[LEVELS + 1] = {0}, *too_fast = &counts[LEVELS];
-    const Extreme fastest = choose_own_levels(leapfrog, lowest, counts);
-    *too_fast = sqrt(fastest.value) * least_step(&leapfrog->base) > 1;
+    const StepRule rule = rule_for_levels(leapfrog, lowest);
+    const double rate2 = motion_choose_levels(&leapfrog->base.system, &rule, leapfrog->trend, counts);
+    *too_fast = sqrt(rate2) * least_step(&leapfrog->base) > 1;
     comm_sum_counts(counts, LEVELS + 1);
-    if (*too_fast) {
-        double rate2 = fastest.value;
-        comm_max(&rate2, 1);
-        return refuse_short_step(&leapfrog->base, 1 / sqrt(rate2), fastest, error);
-    }
+    if (*too_fast)
+        return refuse_fastest(leapfrog, &rule, error);
     for (int level = lowest; level < LEVELS; level++)
         leapfrog->population[level] = counts[level];
     keep_pace(leapfrog);
@@ -140,30 +122,10 @@ static bool choose_levels(Leapfrog *leapfrog, int lowest, Error *error)
 /* By this share of each active body's own step. */
 static void kick(const System *system, double stride, double share)
 {
-    const Bodies *bodies = system->bodies;
-    const GravityState *state = gravity_state(system->gravity);
     double duration[LEVELS];
     for (int level = 0; level < LEVELS; level++)
         duration[level] = share * step_of(stride, level);
-#pragma omp parallel for if (state->active_count > THREADS_WORTHWHILE)
-    for (size_t s = 0; s < state->active_count; s++) {
-        const uint32_t i = state->active[s];
-        const double dt = duration[bodies->level[i]];
-        for (int k = 0; k < 3; k++)
-            bodies->velocity[k][i] += bodies->acceleration[k][i] * dt;
-    }
-}
-
-static void drift(const Bodies *bodies, double step)
-{
-#pragma omp parallel if (bodies->count > THREADS_WORTHWHILE)
-    for (int k = 0; k < 3; k++) {
-        double *position = bodies->position[k];
-        const double *velocity = bodies->velocity[k];
-#pragma omp for simd nowait
-        for (size_t i = 0; i < bodies->count; i++)
-            position[i] += velocity[i] * step;
-    }
+    motion_kick(system, duration);
 }
 
 typedef struct {
@@ -223,6 +185,7 @@ static bool try_split(Leapfrog *leapfrog, int level, int first, Inner *inner, Er
     const System *outer = &leapfrog->base.system;
     if (population_from(leapfrog, first) > leapfrog->base.body_count / INNER_ONE_IN)
         return true;
+    gravity_release(outer->gravity);
     if (!inner_start(inner, outer, first, error))
         return false;
     if (!inner_is_separable(inner, outer, step_of(leapfrog->base.stride.length, level))) {
@@ -241,8 +204,9 @@ static bool try_split(Leapfrog *leapfrog, int level, int first, Inner *inner, Er
 /* Starts an inner system if one pays: that with the longest step, and then the smallest. */
 static bool split(Leapfrog *leapfrog, int lowest, Inner *inner, Error *error)
 {
-    const int last =
-        leapfrog->base.body_count >= FEWEST_TO_SPLIT ? deepest_level(leapfrog) - INNER_LEVELS : -1;
+    const int levels =
+        gravity_residence(leapfrog->base.system.gravity) ? RESIDENT_INNER_LEVELS : INNER_LEVELS;
+    const int last = leapfrog->base.body_count >= FEWEST_TO_SPLIT ? deepest_level(leapfrog) - levels : -1;
     for (int level = lowest; level <= last; level++)
         for (int first = level + 1; first >= level && !inner->system.bodies; first--)
             if (!try_split(leapfrog, level, first, inner, error))
@@ -287,7 +251,7 @@ static bool kick_and_drift(Leapfrog *leapfrog, Inner *inner, Error *error)
     const int deepest = deepest_level(leapfrog);
     const double step = step_of(stride->length, deepest);
     kick(system, stride->length, 0.5);
-    drift(system->bodies, step);
+    motion_drift(system, step);
     if (inner->system.bodies && !inner_evolve(inner, leapfrog, step, error))
         return false;
     stride->tick += STRIDE_TICKS >> deepest;
@@ -299,6 +263,7 @@ static bool kick_and_drift(Leapfrog *leapfrog, Inner *inner, Error *error)
 static bool advance(Integrator *integrator, Error *error)
 {
     Leapfrog *leapfrog = (Leapfrog *)integrator;
+    const bool resident = integrator->may_reside && gravity_settle(integrator->system.gravity);
     Inner inner = {0};
     const bool moved = kick_and_drift(leapfrog, &inner, error);
     inner_free(&inner);
@@ -311,7 +276,12 @@ static bool advance(Integrator *integrator, Error *error)
         (double)leapfrog->forces_since_rebuild < REBUILD_AFTER * (double)integrator->body_count;
     if (!refit)
         leapfrog->forces_since_rebuild = 0;
-    if (!integrator_forces(integrator, (GravityRequest){level, refit}, active, error))
+    leapfrog->rebuilds += !refit;
+    const GravityRequest request = {.level = level,
+                                    .refit = refit,
+                                    .keep_domains = resident && leapfrog->rebuilds % RESIDENT_REBUILDS != 1,
+                                    .resident = resident};
+    if (!integrator_forces(integrator, request, active, error))
         return false;
     kick(&integrator->system, integrator->stride.length, 0.5);
     integrator->effort.steps += level == 0;
@@ -324,6 +294,7 @@ static void list_state(Integrator *integrator, Ledger *ledger)
     Leapfrog *leapfrog = (Leapfrog *)integrator;
     LEDGER_ADD(ledger, "leapfrog.population", leapfrog->population);
     LEDGER_ADD(ledger, "leapfrog.forces_since_rebuild", leapfrog->forces_since_rebuild);
+    LEDGER_ADD(ledger, "leapfrog.rebuilds", leapfrog->rebuilds);
     LEDGER_ADD(ledger, "leapfrog.previous_stride", leapfrog->previous_stride);
 }
 
@@ -340,6 +311,7 @@ Integrator *leapfrog_create(const System *system)
     Leapfrog *leapfrog = memory_zeroed(1, sizeof *leapfrog);
     leapfrog->base =
         (Integrator){.system = *system, .advance = advance, .list_state = list_state, .destroy = destroy};
+    gravity_release(system->gravity);
     leapfrog->heavies = heavies_find(system);
     leapfrog->population[0] = comm_total(system->bodies->count);
     bodies_add_column(system->bodies, "trend", sizeof *leapfrog->trend, &leapfrog->trend);

@@ -7,8 +7,8 @@
 #include "core/threads.h"
 #include "mpi/comm.h"
 
-/* At most this many bodies are heavy, and each outweighs the median body by this power of two. */
-enum { MOST_HEAVIES = 256, HEAVY_OCTAVES = 4 };
+/* A heavy body outweighs the median body by this power of two. */
+enum { HEAVY_OCTAVES = 4 };
 
 /* The longest step is about this fraction of the median body's dynamical time. A fixed step without softening
  * is that fraction of the shortest. */
@@ -45,23 +45,37 @@ Heavies heavies_find(const System *system)
     return (Heavies){.least_mass = heavier ? ldexp(1, octave - OCTAVE_OF_ONE) : INFINITY};
 }
 
+StepRule step_rule(const System *system, Heavies heavies)
+{
+    StepRule rule = {.eta = system->time->eta, .constant = system->physics->constant, .heavies = heavies};
+    memcpy(rule.softening, system->physics->softening, sizeof rule.softening);
+    return rule;
+}
+
+static size_t list_heavies(const System *system, const StepRule *rule, HeavyBody own[MOST_HEAVIES])
+{
+    const Residence *residence = gravity_residence(system->gravity);
+    if (residence)
+        return residence->gpu->list_heavies(residence->replica, rule, own);
+    const Bodies *bodies = system->bodies;
+    const GravityState *state = gravity_state(system->gravity);
+    size_t count = 0;
+    for (size_t s = 0; s < state->active_count; s++) {
+        const uint32_t i = state->active[s];
+        if (bodies->mass[i] >= rule->heavies.least_mass)
+            own[count++] = heavy_body((PhaseSpace){bodies->position, bodies->velocity}, i, bodies->mass[i],
+                                      rule->softening[bodies->type[i]]);
+    }
+    return count;
+}
+
 void heavies_update(Heavies *heavies, const System *system)
 {
     if (isinf(heavies->least_mass))
         return;
-    const Bodies *bodies = system->bodies;
-    const GravityState *state = gravity_state(system->gravity);
     HeavyBody own[MOST_HEAVIES];
-    size_t count = 0;
-    for (size_t s = 0; s < state->active_count; s++) {
-        const uint32_t i = state->active[s];
-        if (bodies->mass[i] >= heavies->least_mass)
-            own[count++] =
-                (HeavyBody){{bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]},
-                            {bodies->velocity[0][i], bodies->velocity[1][i], bodies->velocity[2][i]},
-                            bodies->mass[i],
-                            system->physics->softening[bodies->type[i]]};
-    }
+    const StepRule rule = step_rule(system, *heavies);
+    const size_t count = list_heavies(system, &rule, own);
     const Gathered all = comm_gather(own, count, sizeof *own);
     free(heavies->bodies);
     heavies->bodies = all.data;
@@ -70,31 +84,6 @@ void heavies_update(Heavies *heavies, const System *system)
 }
 
 void heavies_free(Heavies *heavies) { free(heavies->bodies); }
-
-double step_rate2(const System *system, const Heavies *heavies, size_t i)
-{
-    const Bodies *bodies = system->bodies;
-    const double eta = system->time->eta, softening = system->physics->softening[bodies->type[i]];
-    double encounter = 0;
-    for (const HeavyBody *heavy = heavies->bodies; heavy < heavies->bodies + heavies->count; heavy++) {
-        double r2 = 0, v2 = 0;
-        for (int k = 0; k < 3; k++) {
-            const double x = bodies->position[k][i] - heavy->position[k];
-            const double v = bodies->velocity[k][i] - heavy->velocity[k];
-            r2 += x * x;
-            v2 += v * v;
-        }
-        if (r2 == 0 && v2 == 0) /* itself */
-            continue;
-        const double core = softening > heavy->softening ? softening : heavy->softening;
-        const double u2 = 1 / (r2 + core * core), depth = system->physics->constant * heavy->mass * sqrt(u2);
-        /* The speed counts for less as the deflection, depth / v2, becomes negligible. */
-        const double rate2 = u2 * (depth + v2 * depth / (4 * depth + 0.04 * v2));
-        encounter = rate2 > encounter ? rate2 : encounter;
-    }
-    const double own = acceleration_rate2(eta, softening, acceleration_size(bodies, i));
-    return own > encounter / (2 * eta) ? own : encounter / (2 * eta);
-}
 
 bool refuse_short_step(const Integrator *integrator, double step, Extreme urgency, Error *error)
 {
@@ -132,6 +121,7 @@ double derive_longest_step(const System *system)
         mean[k] = mean[3] > 0 && !system->physics->background.count ? mean[k] / mean[3] : 0;
     Heavies heavies = heavies_find(system);
     heavies_update(&heavies, system);
+    const StepRule rule = step_rule(system, heavies);
     uint64_t counts[OCTAVES] = {0};
     for (size_t i = 0; i < bodies->count; i++) {
         const double rate = dynamical_rate(bodies, i, mean);
@@ -139,7 +129,7 @@ double derive_longest_step(const System *system)
             counts[octave_of(rate / MEDIAN_FRACTION)]++;
         if (!system->time->adaptive)
             fastest = fmax(fastest, system->physics->softening[bodies->type[i]] > 0
-                                        ? sqrt(step_rate2(system, &heavies, i))
+                                        ? sqrt(step_rate2(&rule, bodies, i))
                                         : rate / UNSOFTENED_FRACTION);
     }
     heavies_free(&heavies);

@@ -10,33 +10,20 @@ static inline double acceleration_size(const Bodies *bodies, size_t i)
     return sqrt(x * x + y * y + z * z);
 }
 
-/* 1 / dt^2 for dt = sqrt(2 eta softening / acceleration). Limits combine as rates, which are never infinite.
- */
-static inline double acceleration_rate2(double eta, double softening, double acceleration)
-{
-    return acceleration / (2 * eta * softening);
-}
-
-typedef struct {
-    double position[3], velocity[3], mass, softening;
-} HeavyBody;
-
-/* The few bodies, such as black holes, that far outweigh the rest. They are active in every substep. */
-typedef struct {
-    double least_mass; /* infinite if there are none */
-    HeavyBody *bodies; /* of all ranks */
-    size_t count;
-} Heavies;
-
 Heavies heavies_find(const System *system);
 
 /* Learns where they are now. */
 void heavies_update(Heavies *heavies, const System *system);
 void heavies_free(Heavies *heavies);
 
-/* 1 / dt^2 of an active body: from its acceleration, and from its fall towards or its flight past each heavy
- * body. Not collective. */
-double step_rate2(const System *system, const Heavies *heavies, size_t i);
+/* Enough of a rule for step_rate2. Not collective. */
+StepRule step_rule(const System *system, Heavies heavies);
+
+static inline double step_rate2(const StepRule *rule, const Bodies *bodies, size_t i)
+{
+    const double a[3] = {bodies->acceleration[0][i], bodies->acceleration[1][i], bodies->acceleration[2][i]};
+    return body_rate2(rule, (PhaseSpace){bodies->position, bodies->velocity}, i, bodies->type[i], a);
+}
 
 typedef struct {
     double value;

@@ -5,16 +5,16 @@
 #include "tree/method.h"
 
 /* Adds body j, at any distance. `softening` is that of the pair. */
-static inline void exact_add_pair(const Bodies *bodies, size_t j, real softening, Kernel kernel,
-                                  const Target *target, ExactSum *sum)
+static inline void exact_add_pair(real *const position[3], const double *mass, size_t j, real softening,
+                                  Kernel kernel, const Target *target, ExactSum *sum)
 {
     real offset[3], r2 = 0;
     for (int k = 0; k < 3; k++) {
-        offset[k] = REAL_COLUMNS(bodies)->position[k][j] - target->position[k];
+        offset[k] = position[k][j] - target->position[k];
         r2 += offset[k] * offset[k];
     }
     if (r2 == 0 && softening <= target->softening) {
-        sum->coincident += bodies->mass[j];
+        sum->coincident += mass[j];
         return;
     }
     const real r = real_sqrt(r2), reach = SPLINE_REACH * softening;
@@ -27,7 +27,7 @@ static inline void exact_add_pair(const Bodies *bodies, size_t j, real softening
         g0 = SPLINE_OUTER_0(real, 1 - r / reach);
         g1 = SPLINE_OUTER_1(real, 1 - r / reach);
     }
-    const real mu = bodies->mass[j] * u, f = -g1 * mu * u * u;
+    const real mu = mass[j] * u, f = -g1 * mu * u * u;
     for (int k = 0; k < 3; k++)
         sum->acceleration[k] += f * offset[k];
     sum->potential += g0 * mu;

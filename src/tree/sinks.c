@@ -1,31 +1,6 @@
 #include "tree/sinks.h"
 
 #include "core/memory.h"
-#include "tree/forest.h"
-
-static size_t first_from(const uint32_t *index, Span span, size_t body)
-{
-    while (span.first < span.end) {
-        const size_t middle = (span.first + span.end) / 2;
-        span = index[middle] < body ? (Span){middle + 1, span.end} : (Span){span.first, middle};
-    }
-    return span.first;
-}
-
-void sinks_halve(const uint32_t *index, SinkRun run, SinkRun halves[2])
-{
-    for (;;) {
-        const size_t body = heap_middle(run.node);
-        const bool all = run.span.end - run.span.first == run.node.end - run.node.first;
-        const size_t middle =
-            all ? run.span.first + (body - run.node.first) : first_from(index, run.span, body);
-        halves[0] = (SinkRun){{run.span.first, middle}, {run.node.first, body}, run.softening};
-        halves[1] = (SinkRun){{middle, run.span.end}, {body, run.node.end}, run.softening};
-        if (middle > run.span.first && middle < run.span.end)
-            return;
-        run = halves[middle == run.span.first];
-    }
-}
 
 typedef struct {
     const uint32_t *index;

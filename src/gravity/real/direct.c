@@ -14,6 +14,12 @@ static void add_group(const Direct *direct, const Group *group, const Target *ta
 {
     const Kernel kernel = direct->settings->kernel;
     const size_t sources = group->span.end - group->span.first;
+    const Residence *residence = direct->residence;
+    if (sizeof(real) == sizeof(double) && residence->gpu) {
+        residence->gpu->exact_sum(residence->replica, group->span, group->softening, kernel, targets, sums,
+                                  count);
+        return;
+    }
     if (sizeof(real) == sizeof(double) && sources > LEAF_SIZE) {
         direct->kernels->exact_sum(direct->bodies, group->span, group->softening, kernel, targets, sums,
                                    count);
@@ -24,7 +30,8 @@ static void add_group(const Direct *direct, const Group *group, const Target *ta
         const real softening =
             group->softening > targets[t].softening ? group->softening : targets[t].softening;
         for (size_t j = group->span.first; j < group->span.end; j++)
-            exact_add_pair(direct->bodies, j, softening, kernel, &targets[t], &sums[t]);
+            exact_add_pair(REAL_COLUMNS(direct->bodies)->position, direct->bodies->mass, j, softening, kernel,
+                           &targets[t], &sums[t]);
     }
 }
 

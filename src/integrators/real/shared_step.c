@@ -59,11 +59,12 @@ static bool follow_fastest(Stepper *stepper, uint64_t *ticks, Error *error)
 {
     const System *system = &stepper->base.system;
     heavies_update(&stepper->heavies, system);
+    const StepRule rule = step_rule(system, stepper->heavies);
     Extreme fastest = {0};
 #pragma omp parallel for reduction(greatest : fastest) if (system->bodies->count > THREADS_WORTHWHILE)
     for (size_t i = 0; i < system->bodies->count; i++)
-        fastest = extreme_greater(fastest,
-                                  (Extreme){step_rate2(system, &stepper->heavies, i), system->bodies->id[i]});
+        fastest =
+            extreme_greater(fastest, (Extreme){step_rate2(&rule, system->bodies, i), system->bodies->id[i]});
     double rate2 = fastest.value;
     comm_max(&rate2, 1);
     const double wanted = 1 / sqrt(rate2);

@@ -1,29 +1,10 @@
-/* Sources and sinks as the vector kernels see them. Lanes hold different sources, and every position is
- * a float offset from the centre of the sink at hand, so its precision does not depend on where that is. */
+/* Loading sources and sinks into vectors. */
 #pragma once
 
-#include "tree/forest.h"
-#include "tree/method.h"
+#include "tree/lane/parties.h"
 #include "tree/vector/simd.h"
 
 enum { LEAF_VECTORS = LEAF_SIZE / LANES };
-
-/* A run of bodies that take sources together. */
-typedef struct {
-    double centre[4]; /* the last is 0, so that subtracting it leaves a node's radius */
-    float radius, softening;
-    float limit;     /* the least error_limit() of its bodies */
-    float far_limit; /* what it allows to a source of its local expansion */
-    float blur;      /* float offsets misplace its bodies too much for anything closer than this */
-    int widest_axis;
-    Span span;
-} Sink;
-
-typedef struct {
-    vfloat x, y, z, radius, spread, mass;
-    vfloat softening; /* of the pair: the larger of the sink's and the source's */
-    vint child;
-} Nodes;
 
 ALWAYS_INLINE Nodes load_nodes(const Node *nodes, const uint32_t *id, const Sink *sink)
 {
@@ -51,14 +32,6 @@ ALWAYS_INLINE Nodes load_nodes(const Node *nodes, const uint32_t *id, const Sink
                    .softening = maximum(rest[2], splat(sink->softening)),
                    .child = (vint)rest[3]};
 }
-
-typedef struct {
-    vfloat x, y, z, mass;
-    float softening, softening2; /* of the pair */
-} Points;
-
-/* Beyond any body in the solver's units, yet its square is a float. */
-#define FAR_AWAY 1e18F
 
 /* A vector of bodies from `first`. Lanes from `count` onwards are massless, at `elsewhere`. */
 ALWAYS_INLINE void load_points(const Forest *forest, const Method *method, size_t first, size_t count,
@@ -90,9 +63,6 @@ ALWAYS_INLINE size_t load_leaf(const Forest *forest, const Method *method, const
     }
     return (count + LANES - 1) / LANES;
 }
-
-/* The field at a body is its acceleration and then its potential, which is positive. */
-enum { POTENTIAL = 3, FIELD_SIZE = 4 };
 
 /* A sink of at most a leaf of bodies, which take their remaining sources one by one. */
 typedef struct {

@@ -77,7 +77,8 @@ static void add_block(const Bodies *bodies, Span block, double softening, Kernel
     for (; j < block.end; j++)
         left_over[left_count++] = (uint16_t)(j - block.first);
     for (size_t l = 0; l < left_count; l++)
-        exact_add_pair(bodies, block.first + left_over[l], softening, kernel, target, sum);
+        exact_add_pair(bodies->position, bodies->mass, block.first + left_over[l], softening, kernel, target,
+                       sum);
 }
 
 void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel,

@@ -2,12 +2,9 @@
 #include <float.h>
 #include <math.h>
 
+#include "tree/lane/sizes.h"
 #include "tree/vector/entries.h"
 #include "tree/vector/expansions.h"
-
-/* Radii bounded from the two children grow too loose, so small nodes measure their bodies
- * and large ones look this many levels down. */
-enum { MEASURED_SIZE = 4 * LEAF_SIZE, LOOK_DOWN = 3 };
 
 enum { SMALL_SIZE = 512, TASK_SIZE = 8192 };
 
@@ -27,15 +24,6 @@ ALWAYS_INLINE size_t load_bodies(const Fit *fit, const Node *node, const double 
     return (node->count + LANES - 1) / LANES;
 }
 
-/* `weighted` is the sum of mass (r / radius)^spread_power. */
-ALWAYS_INLINE void set_size(const Fit *fit, Node *node, float radius, float weighted)
-{
-    const float mean = weighted / larger(node->mass, FLT_MIN);
-    node->radius = radius;
-    node->spread =
-        radius * (fit->spread_power == 4 ? sqrtf(sqrtf(mean)) : powf(mean, 1 / (float)fit->spread_power));
-}
-
 ALWAYS_INLINE void measure_bodies(const Fit *fit, Node *node, const Points *points, size_t count)
 {
     vfloat distance2[MEASURED_SIZE / LANES], farthest2 = {0}, weighted = {0};
@@ -49,7 +37,7 @@ ALWAYS_INLINE void measure_bodies(const Fit *fit, Node *node, const Points *poin
         weighted += points[v].mass * (fit->spread_power % 2 ? power(square_root(share2), fit->spread_power)
                                                             : power(share2, fit->spread_power / 2));
     }
-    set_size(fit, node, sqrtf(radius2), sum_lanes(weighted));
+    set_size(node, fit->spread_power, sqrtf(radius2), sum_lanes(weighted));
 }
 
 static size_t list_descendants(const Node *nodes, int32_t node, int levels, uint32_t *out)
@@ -76,14 +64,13 @@ static void measure_descendants(const Fit *fit, size_t index)
         const Nodes part = load_nodes(fit->forest->nodes, id + j, &origin);
         const vfloat distance2 = norm2(part.x, part.y, part.z), distance = square_root(distance2);
         farthest = maximum(farthest, distance + part.radius);
-        /* Exact for a point and for a concentric part; between them, a fit to the mean over a ball. */
-        typical[j / LANES] = square_root(distance2 + part.spread * (part.spread + 0.3F * distance));
+        typical[j / LANES] = typical_distance(distance2, distance, part.spread);
         mass[j / LANES] = where(first_lanes(count - j), part.mass);
     }
     const float radius = greatest_lane(farthest), per_radius = 1 / larger(radius, FLT_MIN);
     for (size_t v = 0; v * LANES < count; v++)
         weighted += mass[v] * power(typical[v] * per_radius, fit->spread_power);
-    set_size(fit, node, radius, sum_lanes(weighted));
+    set_size(node, fit->spread_power, radius, sum_lanes(weighted));
 }
 
 static void centre_leaf(const Fit *fit, Node *leaf)
@@ -104,15 +91,6 @@ static void centre_leaf(const Fit *fit, Node *leaf)
     leaf->mass = sums[3];
     for (int k = 0; k < 3; k++)
         leaf->centre[k] = origin[k] + mean[k];
-}
-
-static void centre_parent(const Fit *fit, Node *node)
-{
-    const Node *left = &fit->forest->nodes[node->child], *right = left + 1;
-    node->mass = left->mass + right->mass;
-    const double right_share = right->mass / ((double)left->mass + right->mass + DBL_MIN);
-    for (int k = 0; k < 3; k++)
-        node->centre[k] = left->centre[k] + right_share * (right->centre[k] - left->centre[k]);
 }
 
 /* The nodes of a small subtree, parents before their children. */
@@ -139,7 +117,7 @@ static void fit_listed(const Fit *fit, const Subtree *tree)
         fit->expansions->p2m(&nodes[tree->leaves[l]], points + l * LEAF_VECTORS, vectors[l],
                              fit->forest->moments + tree->leaves[l] * moment_stride(fit->method->order));
     for (size_t p = tree->parent_count; p-- > 0;)
-        centre_parent(fit, &nodes[tree->parents[p]]);
+        centre_parent(&nodes[tree->parents[p]], nodes);
     for (size_t p = tree->parent_count; p-- > 0;) {
         Node *node = &nodes[tree->parents[p]];
         if (node->count <= MEASURED_SIZE)
@@ -198,7 +176,7 @@ void FOR_ISA(fit_parent)(const Forest *forest, const Method *method, uint32_t no
     const Fit fit = {forest, method, FOR_ISA(expansions)[method->order],
                      .spread_power = source_order(method->order)};
     const unsigned mode = flush_denormals();
-    centre_parent(&fit, &forest->nodes[node]);
+    centre_parent(&forest->nodes[node], forest->nodes);
     measure_descendants(&fit, node);
     fit.expansions->m2m(forest, node);
     restore_denormals(mode);

@@ -3,16 +3,10 @@
  * body, taken afresh when they grow too coarse. */
 #include <math.h>
 
+#include "tree/lane/split_rule.h"
 #include "tree/vector/entries.h"
 
-enum { INDEX = 3, COLUMNS = 4, TASK_SIZE = 8192 };
-
-/* Planes through a galaxy's core leave slabs and pencils that reach out into its halo, and cost the walk up
- * to half as much again. So a sphere divides a run of this many bodies if no axis has that share of the
- * variance, and the mean of r^4 is above so many times the squared mean of r^2. */
-enum { FEWEST_FOR_SPHERE = 256, CORE_SAMPLE = 2048, CORE_ROUNDS = 6 };
-#define ROUND_SHARE 0.55F
-#define HEAVY_TAIL 4.0F
+enum { INDEX = 3, COLUMNS = 4, TASK_SIZE = 8192, CORE_SAMPLE = 2048 };
 
 typedef struct {
     const Bodies *bodies;
@@ -83,8 +77,6 @@ static float take_radii(float *const *side, Span run, float4 centre, float varia
     return sum_lanes(fourth) / (float)(run.end - run.first);
 }
 
-/* The mean will not do as the centre: a rank's domain often has the core in a corner. So the mean of a sample
- * is taken again and again, with weights that close in on it. */
 static float4 find_core(float *const *side, Span run, float4 centre, float variance)
 {
     const size_t count = run.end - run.first,
@@ -98,7 +90,7 @@ static float4 find_core(float *const *side, Span run, float4 centre, float varia
         for (size_t s = 0; s < size; s += LANES) {
             const vfloat x = load(sample[0] + s) - centre[0], y = load(sample[1] + s) - centre[1],
                          z = load(sample[2] + s) - centre[2];
-            const vfloat r2 = norm2(x, y, z) / variance, weight = power(reach2 / (r2 + reach2), 2);
+            const vfloat r2 = norm2(x, y, z) / variance, weight = core_weight(r2, reach2);
             sum[0] += weight * x;
             sum[1] += weight * y;
             sum[2] += weight * z;
@@ -107,7 +99,7 @@ static float4 find_core(float *const *side, Span run, float4 centre, float varia
         }
         const float4 mean = sum_each(sum[0], sum[1], sum[2], spread) / sum_lanes(weights);
         centre += mean;
-        reach2 = larger(mean[3], 1e-12F);
+        reach2 = larger(mean[3], LEAST_REACH2);
     }
     return centre;
 }

@@ -1,6 +1,6 @@
 #include "tree/vector/pairs.h"
 
-#include "tree/vector/radial.h"
+#include "tree/lane/softened_pair.h"
 
 /* Sums of Newton's or Plummer's law. One Newton step on the rough inverse root u is folded into them:
  * with c = 5/3 - r^2 u^2, the true u^3 is 3/2 c u^3 and the true u is (c/2 + 2/3) u. */
@@ -85,15 +85,9 @@ ALWAYS_INLINE unsigned add_special_pairs(Kernel kernel, const Points *p, vmask l
                                          SinkLeaf *leaf, size_t i)
 {
     const Separation s = separation(KERNEL_SPLINE, p, leaf, i);
-    const vmask same = less_equal(s.r2, splat(p->softening <= sink->softening ? 0 : -1));
-    vfloat g[ORDER_HIGHEST + 1], *field = leaf->field[i];
-    const vfloat u =
-        where(lanes & ~same, radial(kernel, kernel == KERNEL_SPLINE, 1, s.r2, splat(p->softening), g));
-    const vfloat mu = p->mass * u, f = g[1] * mu * (u * u);
-    field[0] -= f * s.x;
-    field[1] -= f * s.y;
-    field[2] -= f * s.z;
-    field[POTENTIAL] += g[0] * mu;
+    const vmask same = less_equal(s.r2, splat(coincident_within2(p->softening, sink)));
+    const Points source = {s.x, s.y, s.z, p->mass, p->softening, p->softening2};
+    const vfloat u = add_softened_pair(kernel, &source, s.r2, lanes & ~same, leaf->field[i]);
     leaf->coincident[i] += sum_lanes(where(same, p->mass));
     return mask_bits(less(splat(1), u * sink->blur));
 }
@@ -125,9 +119,7 @@ ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *s
         const size_t count = list->count - first < BLOCK ? list->count - first : BLOCK;
         Specials specials;
         for (size_t v = 0; v < count; v++)
-            specials.within2[v] =
-                larger(points[v].softening2 * (kernel == KERNEL_SPLINE ? 4 * SPLINE_CORE2 : 1),
-                       sink->blur * sink->blur);
+            specials.within2[v] = special_within2(kernel, points[v].softening2, sink);
         add_plain(kernel, points, count, &specials, leaf);
         int32_t places[BLOCK * LEAF_SIZE + LANES];
         for (size_t n = 0, end = list_specials(&specials, count, leaf->count, places); n < end; n++) {

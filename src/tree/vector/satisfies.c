@@ -1,5 +1,6 @@
 /* The sender's side of an essential tree: whether a node may go without its children. */
-#include "tree/vector/acceptance.h"
+#include "tree/lane/acceptance.h"
+#include "tree/vector/batch.h"
 #include "tree/vector/entries.h"
 
 /* The receiver cannot open a pruned node. One that it could only just accept would cost it M2P at every

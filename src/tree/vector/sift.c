@@ -4,9 +4,6 @@
 
 #include "core/memory.h"
 
-/* A source wider than the sink is opened. A leaf cannot be, but one this much wider is tried body by body. */
-#define P2L_RATIO 2
-
 static inline void make_room(NodeList *list, size_t more)
 {
     if (list->count + more + LANES > list->capacity) {

@@ -1,7 +1,7 @@
 /* Sorting a sink's undecided sources into interaction lists, a vector at a time. */
 #pragma once
 
-#include "tree/vector/acceptance.h"
+#include "tree/lane/acceptance.h"
 #include "tree/vector/expansions.h"
 
 typedef struct {

@@ -5,14 +5,11 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "isa.h"
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#include "tree/lane/arithmetic.h"
 
 typedef vfloat vfloat_unaligned __attribute__((aligned(4), may_alias));
 typedef vdouble vdouble_unaligned __attribute__((aligned(8), may_alias));
 
-static inline vfloat splat(float x) { return x - (vfloat){0}; }
 static inline vfloat load(const void *from) { return *(const vfloat_unaligned *)from; }
 static inline vdouble load_doubles(const double *from) { return *(const vdouble_unaligned *)from; }
 static inline void store(void *to, vfloat v) { *(vfloat_unaligned *)to = v; }
@@ -25,23 +22,6 @@ static inline size_t count_bits(unsigned bits) { return (size_t)__builtin_popcou
 static inline vfloat load_offsets(const double *from, double scale, double origin)
 {
     return narrow(load_doubles(from) * scale - origin, load_doubles(from + DOUBLE_LANES) * scale - origin);
-}
-
-static inline vfloat inverse_root(vfloat v)
-{
-    const vfloat rough = rough_inverse_root(v);
-    return rough * 0.5F * (3 - v * rough * rough);
-}
-
-static inline vfloat norm2(vfloat x, vfloat y, vfloat z) { return x * x + y * y + z * z; }
-
-static inline vfloat power(vfloat x, int exponent)
-{
-    const vfloat square = x * x;
-    vfloat result = exponent & 1 ? x : square;
-    for (int left = (exponent - 1) / 2; left > 0; left--)
-        result *= square;
-    return result;
 }
 
 /* The sum of each vector's lanes: four at once cost little more than one. */
@@ -64,8 +44,6 @@ static inline float sum_lanes(vfloat v)
     const float4 quad = sum_quads(v);
     return (quad[0] + quad[1]) + (quad[2] + quad[3]);
 }
-
-static inline float larger(float a, float b) { return a > b ? a : b; }
 
 static inline float greatest_lane(vfloat v)
 {

@@ -14,19 +14,6 @@
 enum { SMALLEST_BATCH = 256, LARGEST_BATCH = 8192, BATCHES = 64 };
 enum { DEPTH_LIMIT = 32 + LEAF_SIZE }; /* down the heap, and then a leaf one body at a time */
 
-/* A sink of so few bodies takes multipoles more cheaply than it fills an expansion. */
-enum { FEW_BODIES = 4 };
-
-/* A leaf that must look at more sources than this is split. */
-enum { NEAR_BUDGET = 1500 };
-
-/* A larger sink has a tighter limit, by the square root of its size. That costs little for each body, and its
- * errors are those that many bodies share, which do the most harm to energy and angular momentum. */
-enum { LARGE_SINK = 32 };
-
-/* The price of a body that has no interactions, in body pairs: building, sorting and stepping. */
-#define BODY_COST 200.0F
-
 typedef struct {
     const Walk *walk;
     const Expansions *expansions;
@@ -91,8 +78,7 @@ static Sink measure_sink(const Walker *walker, Span span, float softening)
         farthest2 = maximum(farthest2, norm2(offset[0], offset[1], offset[2]));
     }
     sink.radius = sqrtf(greatest_lane(farthest2));
-    sink.blur = 0x1p-23F * sink.radius / walker->walk->method->rounding;
-    sink.far_limit = count > LARGE_SINK ? sink.limit * sqrtf((float)LARGE_SINK / (float)count) : sink.limit;
+    set_sink_limits(&sink, count, walker->walk->method);
     return sink;
 }
 

@@ -1,12 +1,6 @@
 #include "tree/vector/expansions.h"
 
-#include "tree/vector/radial.h"
-
-#include "operators.h"
-
-enum { STRIDE = (MOMENT_TERMS + 3) / 4 * 4, LOCAL_STRIDE = (LOCAL_TERMS + 3) / 4 * 4 };
-
-static float inverse_or_zero(float x) { return x > 1e-37F ? 1 / x : 0; }
+#include "tree/lane/series.h"
 
 static void leaf_moments(const Node *leaf, const Points *points, size_t count, float *moments)
 {
@@ -19,21 +13,6 @@ static void leaf_moments(const Node *leaf, const Points *points, size_t count, f
         const float4 quad = sum_each(sums[m], sums[m + 1], sums[m + 2], sums[m + 3]);
         memcpy(moments + m, &quad, sizeof quad);
     }
-}
-
-static void merge_moments(const Forest *forest, size_t node)
-{
-    const Node *parent = &forest->nodes[node];
-    const float per_length = inverse_or_zero((float)parent->radius), per_mass = inverse_or_zero(parent->mass);
-    float sums[STRIDE + 1] = {0};
-    for (size_t c = (size_t)parent->child; c < (size_t)parent->child + 2; c++) {
-        const Node *child = &forest->nodes[c];
-        m2m((float)(child->centre[0] - parent->centre[0]) * per_length,
-            (float)(child->centre[1] - parent->centre[1]) * per_length,
-            (float)(child->centre[2] - parent->centre[2]) * per_length, child->mass * per_mass,
-            (float)child->radius * per_length, forest->moments + c * STRIDE, sums);
-    }
-    memcpy(forest->moments + node * STRIDE, sums, STRIDE * sizeof *sums);
 }
 
 /* One vector of a list, with its moments. Lanes past the end are massless. */
@@ -52,37 +31,9 @@ ALWAYS_INLINE Nodes load_sources(const Forest *forest, const NodeList *list, siz
  * chains of dependent instructions, as a long one cannot. */
 enum { READY_VECTORS = 8 };
 
-typedef struct {
-    vfloat x, y, z, u;
-    vfloat g[ORDER + 1]; /* only where the spline reaches */
-} Ray;
-
-ALWAYS_INLINE void cast_ray(Kernel kernel, bool reached, int order, vfloat x, vfloat y, vfloat z,
-                            vfloat softening, Ray *ray)
-{
-    vfloat unused[ORDER + 1];
-    ray->u = radial(kernel, reached, order, norm2(x, y, z), softening, reached ? ray->g : unused);
-    ray->x = x * ray->u;
-    ray->y = y * ray->u;
-    ray->z = z * ray->u;
-}
-
 ALWAYS_INLINE bool is_reached(Kernel kernel, vfloat r2, vfloat softening)
 {
     return kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
-}
-
-typedef struct {
-    Ray ray;
-    vfloat mass, radius, moments[STRIDE + 1];
-} ReadySource;
-
-ALWAYS_INLINE void add_source(const ReadySource *source, const vfloat *g, float sink_radius, vfloat *sums)
-{
-    const Ray *ray = &source->ray;
-    const vfloat potential = source->mass * ray->u;
-    m2l(ray->x, ray->y, ray->z, g, potential, potential * ray->u, sink_radius * ray->u,
-        source->radius * ray->u, source->moments, sums);
 }
 
 static void add_nodes(const Forest *forest, Kernel kernel, const NodeList *nodes, const Sink *sink,
@@ -147,26 +98,17 @@ static void add_to_local(const Forest *forest, Kernel kernel, const NodeList *no
 
 static void shift_local(const Sink *parent, const Local *from, const Sink *child, Local *to)
 {
-    const float per_length = inverse_or_zero(parent->radius);
-    l2l((float)(parent->centre[0] - child->centre[0]) * per_length,
-        (float)(parent->centre[1] - child->centre[1]) * per_length,
-        (float)(parent->centre[2] - child->centre[2]) * per_length, parent->radius,
-        child->radius * per_length, from->term, to->term);
-    for (int n = LOCAL_TERMS; n < LOCAL_STRIDE; n++)
-        to->term[n] = 0;
+    inherit_local(parent, from->term, child, to->term);
 }
 
 static void evaluate_local(const Sink *sink, const Local *local, const vfloat offset[3], vfloat field[4])
 {
-    const float towards_centre = -inverse_or_zero(sink->radius);
-    l2p(offset[0] * towards_centre, offset[1] * towards_centre, offset[2] * towards_centre, sink->radius,
-        local->term, field);
+    local_field(sink, local->term, offset, field);
 }
 
 ALWAYS_INLINE void apply_sources(Kernel kernel, bool reached, const Nodes *s, const vfloat *coefficients,
                                  SinkLeaf *leaf)
 {
-    enum { DERIVATIVES = ORDER > 3 ? ORDER - 1 : 1 };
     const size_t count = leaf->count;
     Ray rays[LEAF_SIZE];
     for (size_t i = 0; i < count; i++)
@@ -199,7 +141,6 @@ static void apply_multipoles(const Forest *forest, Kernel kernel, const NodeList
     }
 }
 
-/* Priced by the number of terms, which predicts the measured times to about 20%. */
 const Expansions FOR_ORDER(expansions) = {
     .p2m = leaf_moments,
     .m2m = merge_moments,
@@ -207,7 +148,7 @@ const Expansions FOR_ORDER(expansions) = {
     .l2l = shift_local,
     .l2p = evaluate_local,
     .m2p = apply_multipoles,
-    .m2l_cost = 12 + 0.3F * ORDER * LOCAL_TERMS,
-    .p2l_cost = 0.4F * LOCAL_TERMS,
-    .m2p_cost = 2 + 0.3F * M2P_TERMS,
+    .m2l_cost = M2L_COST,
+    .p2l_cost = P2L_COST,
+    .m2p_cost = M2P_COST,
 };

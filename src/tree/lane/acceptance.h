@@ -4,8 +4,10 @@
  */
 #pragma once
 
-#include "tree/vector/batch.h"
-#include "tree/vector/radial.h"
+#include <math.h>
+
+#include "tree/lane/parties.h"
+#include "tree/lane/radial.h"
 
 /* These give the least time at a given 99th percentile, on Plummer and Hernquist spheres. The optimum is
  * broad. */
@@ -15,6 +17,30 @@
 #define SOURCE_WEIGHT 3.0F
 #define M2P_ALLOWANCE 3.0F
 #define P2L_ALLOWANCE 0.25F
+
+/* A source wider than the sink is opened. A leaf cannot be, but one this much wider is tried body by body. */
+#define P2L_RATIO 2
+
+/* A sink of so few bodies takes multipoles more cheaply than it fills an expansion. */
+enum { FEW_BODIES = 4 };
+
+/* A leaf that must look at more sources than this is split. */
+enum { NEAR_BUDGET = 1500 };
+
+/* A larger sink has a tighter limit, by the square root of its size. That costs little for each body, and its
+ * errors are those that many bodies share, which do the most harm to energy and angular momentum. */
+enum { LARGE_SINK = 32 };
+
+/* The price of a body that has no interactions, in body pairs: building, sorting and stepping. */
+#define BODY_COST 200.0F
+
+/* Completes a sink whose radius and limit are known. */
+static inline void set_sink_limits(Sink *sink, size_t count, const Method *method)
+{
+    sink->blur = 0x1p-23F * sink->radius / method->rounding;
+    sink->far_limit =
+        count > LARGE_SINK ? sink->limit * sqrtf((float)LARGE_SINK / (float)count) : sink->limit;
+}
 
 typedef struct {
     int order;
@@ -26,7 +52,8 @@ typedef struct {
 static inline Acceptance acceptance_for(const Method *method)
 {
     const bool plummer = method->kernel == KERNEL_PLUMMER, soft = !method->barnes_hut;
-    return (Acceptance){method->order, method->theta, soft && plummer, soft && !plummer ? SPLINE_CORE2 : 0};
+    return (Acceptance){method->order, method->theta, soft && plummer ? 1.0F : 0,
+                        soft && !plummer ? SPLINE_CORE2 : 0};
 }
 
 ALWAYS_INLINE vfloat inverse_distance(Acceptance rule, vfloat r2, vfloat softening)

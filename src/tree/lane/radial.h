@@ -3,8 +3,8 @@
 #pragma once
 
 #include "spline.h"
+#include "tree/lane/arithmetic.h"
 #include "tree/method.h"
-#include "tree/vector/simd.h"
 
 /* The square of half the spline's reach. */
 #define SPLINE_CORE2 (float)(SPLINE_REACH * SPLINE_REACH / 4)

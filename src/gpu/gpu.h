@@ -1,0 +1,100 @@
+/* The solver on a CUDA device. A build without nvcc links absent/gpu.c instead, which finds no device.
+ *
+ * A Replica is the device's copy of a rank's bodies: the columns that forces and leapfrog steps need, and
+ * each body's place on the host. The device reorders its copy freely, and the host's bodies follow when they
+ * are fetched. Results are kept as floats in the solver's units. */
+#pragma once
+
+#include "core/error.h"
+#include "integrators/body_step.h"
+#include "tree/force_scale.h"
+#include "tree/kdheap.h"
+
+typedef struct Replica Replica;
+
+/* Sizes that change the speed of the walk, and its results within their tolerance. */
+typedef struct {
+    unsigned batches;       /* a warp takes a batch of sinks at a time; about this many are wanted */
+    unsigned largest_batch; /* a power of two */
+    unsigned sink_leaf;     /* 16 or 32: so few sinks take their remaining sources one by one */
+    unsigned levels;        /* between one local expansion and the next */
+    unsigned kept_room; /* for a warp's undecided sources; a sink that fills it leaves them to its parts */
+} GpuTuning;
+
+/* What a warp does in a walk. Each step occupies all of its 32 threads. */
+typedef enum {
+    STEP_SINK,         /* measure a sink and shift its parent's expansion */
+    STEP_FAR_TEST,     /* test 32 sources for M2L */
+    STEP_M2L,          /* for 32 nodes */
+    STEP_P2L,          /* for 32 bodies */
+    STEP_GATHER,       /* sum the threads' expansions */
+    STEP_NEAR_TEST,    /* test 32 sources for M2P */
+    STEP_NEAREST,      /* their distances from one body */
+    STEP_M2P,          /* for 32 pairs of node and body */
+    STEP_LOAD,         /* 32 bodies into shared memory */
+    STEP_PLAIN_PAIR,   /* 32 pairs of bodies */
+    STEP_SPECIAL_PAIR, /* up to 32 pairs that the spline reaches, or that coincide */
+    STEP_KINDS
+} WalkStep;
+
+/* Of the walks since the last report. */
+typedef struct {
+    unsigned long long interactions, overflows; /* the latter counts forces that are not finite */
+    unsigned long long steps[STEP_KINDS];
+} WalkReport;
+
+typedef struct {
+    char name[256];
+    GpuTuning tuning;
+    WalkReport latest;
+    size_t capacity, bytes, peak_bytes; /* of its memory: all there is, and what this process holds */
+
+    /* The heap describes the bodies' groups; its own nodes are not used. */
+    Replica *(*create)(Bodies *bodies, KdHeap *heap);
+    void (*destroy)(Replica *replica);
+
+    /* The bodies must be in the heap's groups. With `moving`, what leapfrog steps need comes too. */
+    void (*upload)(Replica *replica, bool moving);
+    void (*upload_results)(Replica *replica, const Method *method);
+
+    /* Brings the host's bodies up to date, with their results, and lists the sinks in the heap's index. */
+    void (*fetch)(Replica *replica);
+
+    /* The greatest of -x, -y, -z, x, y and z. Infinite if any position is not finite. */
+    void (*bounds)(Replica *replica, double highest[6]);
+
+    /* As in tree/kdheap.h. Selecting returns the number of sinks. */
+    void (*build)(Replica *replica, const Method *method);
+    void (*refit)(Replica *replica, const Method *method);
+    size_t (*select)(Replica *replica, int level);
+
+    /* Starts a walk of the replica's own trees or, adding to that, of other ranks' trees in host memory. */
+    void (*start_walk)(Replica *replica, const Method *method, const Forest *remote);
+    bool (*is_busy)(void);
+    void (*wait)(void);
+
+    /* Copies of the trees and sinks in pinned memory, made while a walk goes on. They last until the next. */
+    void (*publish)(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
+
+    /* Sets the sinks' force scales, after the last walk. */
+    WalkReport (*remember)(Replica *replica, const ScaleRule *rule);
+
+    /* As in Kernels. */
+    void (*exact_sum)(Replica *replica, Span run, double softening, Kernel kernel, const Target *targets,
+                      ExactSum *sums, size_t count);
+
+    /* The parts of a leapfrog step, as in integrators/motion.h. */
+    size_t (*list_heavies)(Replica *replica, const StepRule *rule, HeavyBody heavies[MOST_HEAVIES]);
+    double (*choose_levels)(Replica *replica, const StepRule *rule, uint64_t population[LEVELS]);
+    void (*deepen)(Replica *replica, double least_mass, int level);
+    void (*kick)(Replica *replica, const double duration[LEVELS]);
+    void (*drift)(Replica *replica, double step);
+} Gpu;
+
+/* This process's device: the one of its place among the ranks of its node, which share if there are too few.
+ * Returns NULL if there is none, with an error if one is `required` or if its driver is broken. */
+Gpu *gpu_open(size_t place_on_node, bool required, Error *error);
+
+/* Nothing can be saved once a call to an open device has failed, or its memory has run out.
+ * The handler is told the cause and the remedy, and must not return. */
+void gpu_on_failure(void (*handler)(const char *message));

@@ -1,0 +1,258 @@
+/* The upper levels of the kd order, all the segments of a level at once. Only an index moves: the bodies are
+ * nearly in order from the last build, so reading positions through it is nearly sequential.
+ *
+ * A sample of each segment gives its split and brackets its median. A histogram of the bracket finds the bin
+ * that holds the median, whose bodies count as tied. They lie in a slab so thin that the halves barely
+ * overlap, and the halves have exactly the sizes that the heap needs. */
+#include "gpu/kd_split.cuh"
+
+/* The bracket reaches this many of the sample's bodies to either side: 4.5 standard deviations. */
+enum { SAMPLE_SIZE = FINISH_SIZE, BRACKET = 72 };
+
+/* The first and last bins take what is outside the bracket. */
+enum { BINS = 512, INNER_BINS = BINS - 2 };
+
+/* A bin that holds more than this share of a segment is itself divided into bins, once. */
+enum { CROWDED_ONE_IN = 256, ROUNDS = 2 };
+
+/* A warp moves a row of a segment, and a block a tile. */
+enum { ROW = 8 * WARP, TILE = ROW * (BLOCK_THREADS / WARP) };
+static_assert(TILE == 2 * FINISH_SIZE, "the smallest segment that is divided here fills a tile");
+
+struct Cut {
+    Split split;
+    double low, width; /* of the bracket */
+    Span span;
+    uint32_t bin, ties;
+    bool settled;
+};
+
+struct Level {
+    Ordering ordering;
+    uint32_t tiles; /* of each segment */
+    Cut *cuts;
+    uint32_t *histograms;
+    uint16_t *bin;            /* by place in the index */
+    unsigned long long *rows; /* bodies below the cut and, in the upper half, tied with it */
+    bool last_round;
+};
+
+static __global__ void __launch_bounds__(BLOCK_THREADS) sample_kernel(Level level)
+{
+    Held &held = shared_as<Held>();
+    const Span span = heap_span(level.ordering.run, level.ordering.segments + blockIdx.x);
+    const size_t count = span_length(span);
+    for (unsigned j = threadIdx.x; j < SAMPLE_SIZE; j += BLOCK_THREADS) {
+        const size_t place = (j * count + (uint32_t)random_bits(j) % (uint32_t)count) / SAMPLE_SIZE;
+        hold(held, level.ordering, j, level.ordering.from[span.first + place]);
+    }
+    for (unsigned bin = threadIdx.x; bin < BINS; bin += BLOCK_THREADS)
+        level.histograms[(size_t)blockIdx.x * BINS + bin] = 0;
+    __syncthreads();
+    if (threadIdx.x >= WARP)
+        return;
+    const Split split = choose_split(held, held.item[0], SAMPLE_SIZE);
+    write_keys(held, held.item[0], SAMPLE_SIZE, split, held.key);
+    const unsigned rank = (unsigned)((heap_middle(span) - span.first) * SAMPLE_SIZE / count);
+    const double low = from_ordered_bits(find_threshold(held.key, SAMPLE_SIZE, rank - BRACKET).value);
+    const double high = from_ordered_bits(find_threshold(held.key, SAMPLE_SIZE, rank + BRACKET).value);
+    const double rounding = FLT_EPSILON * (fabs(low) + fabs(high)) + FLT_MIN;
+    if (lane() == 0)
+        level.cuts[blockIdx.x] = Cut{split, low - rounding, high - low + 2 * rounding, span, 0, 0, false};
+}
+
+/* Where the calling warp's row starts. It may be past the end of the segment. */
+__device__ static size_t row_start(const Level &level, const Cut &cut)
+{
+    return cut.span.first + (size_t)(blockIdx.x % level.tiles) * TILE + threadIdx.x / WARP * ROW;
+}
+
+static __global__ void __launch_bounds__(BLOCK_THREADS) bin_kernel(Level level)
+{
+    const Ordering &ordering = level.ordering;
+    const uint32_t segment = blockIdx.x / level.tiles;
+    const Cut cut = level.cuts[segment];
+    if (cut.settled)
+        return;
+    uint32_t *histogram = &shared_as<uint32_t>();
+    for (unsigned bin = threadIdx.x; bin < BINS; bin += BLOCK_THREADS)
+        histogram[bin] = 0;
+    __syncthreads();
+
+    /* All of a thread's loads come before its stores, so that they overlap. */
+    const size_t first = row_start(level, cut) + lane();
+    double key[ROW / WARP];
+#pragma unroll
+    for (unsigned j = 0; j < ROW / WARP; j++) {
+        const uint32_t body = ordering.from[min(first + j * WARP, cut.span.end - 1)];
+        key[j] = split_key(cut.split,
+                           [&](int k) { return along(ordering.position, k)[body] * ordering.length_scale; });
+    }
+    const double per_bin = INNER_BINS / cut.width;
+    unsigned before = 0;
+#pragma unroll
+    for (unsigned j = 0; j < ROW / WARP; j++) {
+        if (first + j * WARP >= cut.span.end)
+            break;
+        const unsigned bin = (unsigned)fmin(fmax((key[j] - cut.low) * per_bin + 1, 0.0), BINS - 1.0);
+        level.bin[first + j * WARP] = (uint16_t)bin;
+        before += bin == 0;
+        if (bin > 0 && bin < BINS - 1) /* the last bin's count is what remains */
+            atomicAdd(&histogram[bin], 1U);
+    }
+    before = warp_sum(before);
+    if (lane() == 0)
+        atomicAdd(&histogram[0], before);
+    __syncthreads();
+    for (unsigned bin = threadIdx.x; bin < BINS; bin += BLOCK_THREADS)
+        if (histogram[bin])
+            atomicAdd(&level.histograms[(size_t)segment * BINS + bin], histogram[bin]);
+}
+
+/* Narrows the bracket to one bin or, in the rare case that it missed the median, moves it to that side. */
+__device__ static void move_bracket(Cut *cut)
+{
+    enum { WIDER = 8 };
+    const bool missed = cut->bin == 0 || cut->bin == BINS - 1;
+    const double each = cut->width / INNER_BINS;
+    cut->low += cut->bin == 0 ? -WIDER * cut->width : (cut->bin - 1) * each;
+    cut->width = missed ? WIDER * cut->width : each;
+}
+
+/* A warp for each segment. */
+static __global__ void choose_bin_kernel(Level level)
+{
+    Cut cut = level.cuts[blockIdx.x];
+    if (cut.settled)
+        return;
+    uint32_t *histogram = level.histograms + (size_t)blockIdx.x * BINS;
+    const uint32_t count = (uint32_t)span_length(cut.span);
+    const uint32_t left = (uint32_t)(heap_middle(cut.span) - cut.span.first);
+    uint32_t counts[BINS / WARP], own = 0;
+#pragma unroll
+    for (unsigned j = 0; j < BINS / WARP; j++) {
+        own += counts[j] = histogram[lane() * (BINS / WARP) + j];
+        histogram[lane() * (BINS / WARP) + j] = 0;
+    }
+    uint32_t through = own;
+    for (unsigned apart = 1; apart < WARP; apart *= 2) {
+        const uint32_t earlier = __shfl_sync(ALL_LANES, through, (lane() - apart) % WARP);
+        through += lane() >= apart ? earlier : 0;
+    }
+    if (lane() == WARP - 1)
+        counts[BINS / WARP - 1] = count - through;
+    __syncwarp(); /* every lane has read the cut */
+    uint32_t below = through - own;
+#pragma unroll
+    for (unsigned j = 0; j < BINS / WARP; below += counts[j++]) {
+        if (below > left || left >= below + counts[j])
+            continue;
+        cut.bin = lane() * (BINS / WARP) + j;
+        cut.ties = left - below;
+        cut.settled = level.last_round || counts[j] <= LEAF_SIZE + count / CROWDED_ONE_IN;
+        if (!cut.settled)
+            move_bracket(&cut);
+        level.cuts[blockIdx.x] = cut;
+    }
+}
+
+static __global__ void __launch_bounds__(BLOCK_THREADS) count_rows_kernel(Level level)
+{
+    const Cut &cut = level.cuts[blockIdx.x / level.tiles];
+    const size_t first = row_start(level, cut) + lane(), end = cut.span.end;
+    uint32_t counts = 0;
+#pragma unroll
+    for (unsigned j = 0; j < ROW; j += WARP) {
+        const uint32_t bin = first + j < end ? level.bin[first + j] : (uint32_t)BINS;
+        counts += (bin < cut.bin) + ((bin == cut.bin) << 16);
+    }
+    counts = warp_sum(counts);
+    if (lane() == 0)
+        level.rows[thread_number() / WARP] = (counts & 0xffff) | (unsigned long long)(counts >> 16) << 32;
+}
+
+static __global__ void __launch_bounds__(BLOCK_THREADS) move_rows_kernel(Level level)
+{
+    const uint32_t segment = blockIdx.x / level.tiles;
+    const Cut cut = level.cuts[segment];
+    const size_t first = row_start(level, cut);
+    if (first >= cut.span.end)
+        return;
+    const unsigned long long before =
+        level.rows[thread_number() / WARP] - level.rows[(size_t)segment * level.tiles * (TILE / ROW)];
+    const uint32_t ties_used = min((uint32_t)(before >> 32), cut.ties),
+                   went_left = (uint32_t)before + ties_used;
+    Partition partition = {(uint32_t)cut.span.first + went_left,
+                           (uint32_t)(heap_middle(cut.span) + (first - cut.span.first) - went_left),
+                           cut.ties - ties_used};
+    uint32_t bin[ROW / WARP], body[ROW / WARP];
+#pragma unroll
+    for (unsigned j = 0; j < ROW / WARP; j++) {
+        const size_t place = min(first + j * WARP + lane(), cut.span.end - 1);
+        bin[j] = level.bin[place];
+        body[j] = level.ordering.from[place];
+    }
+#pragma unroll
+    for (unsigned j = 0; j < ROW / WARP; j++) {
+        const bool present = first + j * WARP + lane() < cut.span.end;
+        const uint32_t place = partition_row(&partition, present, bin[j] < cut.bin, bin[j] == cut.bin);
+        if (present)
+            level.ordering.to[place] = body[j];
+    }
+}
+
+static void divide_segments(Replica *replica, Level level)
+{
+    const size_t segments = level.ordering.segments, tiles = segments * level.tiles;
+    launch(sample_kernel, segments, BLOCK_THREADS, sizeof(Held), level);
+    for (int round = 1; round <= ROUNDS; round++) {
+        level.last_round = round == ROUNDS;
+        launch(bin_kernel, tiles, BLOCK_THREADS, BINS * sizeof(uint32_t), level);
+        launch(choose_bin_kernel, segments, WARP, 0, level);
+    }
+    launch(count_rows_kernel, tiles, BLOCK_THREADS, 0, level);
+    exclusive_sums(&replica->scan, level.rows, tiles * (TILE / ROW));
+    launch(move_rows_kernel, tiles, BLOCK_THREADS, 0, level);
+}
+
+/* The results' memory holds the index twice and the bins, and the spare column holds the histograms. */
+static void order_group(Replica *replica, const Method *method, Span run, uint32_t *order)
+{
+    const Columns &bodies = replica->columns;
+    const size_t capacity = heap_capacity(run);
+    uint32_t *from = order, *to = order + bodies.count;
+    Level level = {{{bodies.position[0], bodies.position[1], bodies.position[2]},
+                    method->length_scale,
+                    run,
+                    1,
+                    from,
+                    to},
+                   0,
+                   reserve<Cut>(&replica->cuts, capacity / TILE),
+                   (uint32_t *)replica->spare.data,
+                   (uint16_t *)(order + 2 * bodies.count),
+                   reserve<unsigned long long>(&replica->rows, capacity / ROW),
+                   false};
+    for (size_t size = capacity; size > FINISH_SIZE; size /= 2) {
+        level.tiles = (uint32_t)(size / TILE);
+        divide_segments(replica, level);
+        level.ordering.segments *= 2;
+        level.ordering.from = to;
+        level.ordering.to = from;
+        from = to;
+        to = level.ordering.to;
+    }
+    level.ordering.to = order;
+    finish_segments(level.ordering);
+}
+
+void replica_build(Replica *replica, const Method *method)
+{
+    if (replica->columns.count == 0)
+        return;
+    uint32_t *order = (uint32_t *)replica->columns.field;
+    count_up(order, replica->columns.count);
+    for (size_t g = 0; g < replica->heap->group_count; g++)
+        order_group(replica, method, replica->heap->groups[g].span, order);
+    replica_permute(replica, order);
+}

@@ -1,0 +1,96 @@
+/* The device's copy of the bodies, and the entries of Gpu that work on it; gpu.h describes those. */
+#pragma once
+
+#include "gpu/runtime.cuh"
+
+/* Device pointers, as kernels take them. A column that the host's bodies lack is NULL. */
+struct Columns {
+    double *position[3], *velocity[3], *mass;
+    Trend *trend;
+    float *cost;
+    Coarse *force_scale;
+    uint8_t *type, *level;
+    uint32_t *origin; /* each body's place on the host */
+    float4 *field;    /* acceleration and potential; also the scratch space of the build */
+    size_t count;
+};
+
+/* A column that moves with the bodies. */
+struct Carried {
+    Block block;
+    Column device; /* named as on the host; its handle is a member of Columns */
+    bool moving;   /* only leapfrog steps need it */
+    bool present;
+};
+
+enum { CARRIED_COUNT = 13 };
+
+/* What a walk's kernels count. */
+struct Tally {
+    unsigned batches, batches_taken;
+};
+
+struct ForestBlocks {
+    Block nodes, moments, roots, bodies;
+};
+
+struct Replica {
+    Bodies *host;
+    KdHeap *heap;
+    Columns columns;
+    Carried carried[CARRIED_COUNT];
+    bool reordered; /* since the host last followed */
+    bool has_results;
+    double acceleration_unit, potential_unit; /* of the field */
+
+    uint32_t *sinks; /* ascending; they live in `spare` */
+    size_t sink_count;
+
+    Block field, spare; /* 16 and 8 bytes a body */
+    ForestBlocks own, remote;
+    Block rows, cuts, scan, batches, tally, report, walk_scratch, question, answer;
+    Block pinned;
+    Bodies published; /* only its positions, which are in `pinned` */
+    cudaStream_t copy_stream;
+};
+
+__host__ __device__ inline void field_acceleration(float4 field, double unit, double acceleration[3])
+{
+    acceleration[0] = field.x * unit;
+    acceleration[1] = field.y * unit;
+    acceleration[2] = field.z * unit;
+}
+
+void replica_set_units(Replica *replica, const Method *method);
+
+/* Body order[i] becomes body i. The sinks are lost. */
+void replica_permute(Replica *replica, const uint32_t *order);
+
+/* Sets values[i] = i. */
+void count_up(uint32_t *values, size_t count);
+
+/* This rank's trees, with device pointers. */
+Forest replica_forest(const Replica *replica);
+
+/* Divides the sinks into runs for the walk, whose number is left in the tally. Returns a bound on that. */
+size_t replica_batch_sinks(Replica *replica, Tally *tally, SinkRun **batches);
+
+Replica *replica_create(Bodies *bodies, KdHeap *heap);
+void replica_destroy(Replica *replica);
+void replica_upload(Replica *replica, bool moving);
+void replica_upload_results(Replica *replica, const Method *method);
+void replica_fetch(Replica *replica);
+void replica_bounds(Replica *replica, double highest[6]);
+void replica_build(Replica *replica, const Method *method);
+void replica_refit(Replica *replica, const Method *method);
+size_t replica_select(Replica *replica, int level);
+void replica_start_walk(Replica *replica, const Method *method, const Forest *remote);
+void replica_publish(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
+WalkReport replica_remember(Replica *replica, const ScaleRule *rule);
+void replica_exact_sum(Replica *replica, Span run, double softening, Kernel kernel, const Target *targets,
+                       ExactSum *sums, size_t count);
+size_t replica_list_heavies(Replica *replica, const StepRule *rule, HeavyBody heavies[MOST_HEAVIES]);
+double replica_choose_levels(Replica *replica, const StepRule *rule, uint64_t population[LEVELS]);
+void replica_deepen(Replica *replica, double least_mass, int level);
+void replica_kick(Replica *replica, const double duration[LEVELS]);
+void replica_drift(Replica *replica, double step);

@@ -1,0 +1,76 @@
+#include "gravity/residence.h"
+
+#include <stdlib.h>
+
+#include "core/memory.h"
+#include "mpi/comm.h"
+
+static size_t place_on_node(void)
+{
+    uint64_t *present = memory_zeroed((size_t)comm_size(), sizeof *present), place = 0;
+    present[comm_rank()] = 1;
+    comm_node_sum_counts(present, (size_t)comm_size());
+    for (int rank = 0; rank < comm_rank(); rank++)
+        place += present[rank];
+    free(present);
+    return place;
+}
+
+Gpu *residence_choose_gpu(Device wanted, Error *error)
+{
+    if (wanted == DEVICE_CPU)
+        return NULL;
+    Gpu *gpu = gpu_open(place_on_node(), wanted == DEVICE_GPU, error);
+    return comm_total(gpu == NULL) == 0 ? gpu : NULL;
+}
+
+void residence_start(Residence *residence)
+{
+    if (residence->gpu)
+        residence->replica = residence->gpu->create(residence->bodies, residence->heap);
+}
+
+void residence_stop(Residence *residence)
+{
+    if (residence->gpu)
+        residence->gpu->destroy(residence->replica);
+}
+
+static bool is_in_order(const uint32_t *index, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (index[i] != i)
+            return false;
+    return true;
+}
+
+void residence_upload(Residence *residence)
+{
+    if (residence->uploaded)
+        return;
+    kdheap_adopt(residence->heap, residence->bodies, residence->softening, residence->order);
+    if (!is_in_order(residence->heap->index, residence->bodies->count))
+        bodies_permute(residence->bodies, residence->heap->index);
+    residence->gpu->upload(residence->replica, residence->moving);
+    residence->uploaded = true;
+}
+
+Replica *residence_replica(Residence *residence)
+{
+    residence_upload(residence);
+    residence->ahead = true;
+    return residence->replica;
+}
+
+void residence_fetch(Residence *residence)
+{
+    if (residence->ahead)
+        residence->gpu->fetch(residence->replica);
+    residence->ahead = false;
+}
+
+void residence_release(Residence *residence)
+{
+    residence_fetch(residence);
+    residence->uploaded = false;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "gravity/direct.h"
+
+/* Collective. Compares a GPU's exact sums, and the results that it gave for all bodies, with exact sums on
+ * the CPU. Its exact sums are trusted from then on. */
+bool verify_gpu(const Direct *direct, Solver solver, Error *error);
