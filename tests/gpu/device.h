@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gpu/gpu.h"
+#include "mpi/comm.h"
+
+static void stop_with(const char *message)
+{
+    fprintf(stderr, "%s\n", message);
+    exit(EXIT_FAILURE);
+}
+
+/* So that a test cannot pass on the CPU by mistake. */
+static inline Gpu *device_or_exit(void)
+{
+    Error error = {0};
+    gpu_on_failure(stop_with);
+    Gpu *gpu = gpu_open((size_t)comm_rank(), true, &error);
+    if (!gpu)
+        stop_with(error.message);
+    return gpu;
+}

@@ -1,0 +1,153 @@
+"""The GPU solver on the emulated device. `make test-emulated` builds it and names it in $ORBIS."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import test_forces
+from galaxy_tools import NBODY, keys, length, load, read_log, write_table
+from resume_tools import collision, stop_after
+from test_resuming import check_resumes_exactly
+
+BUILT = Path(os.environ["ORBIS"]).resolve().parent
+GPU = "gravity.device=gpu"
+
+
+@pytest.fixture(autouse=True)
+def no_leak_reports(monkeypatch):
+    """Open MPI leaks at start-up. The unit tests count the device's memory themselves."""
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_solver(orbis, monkeypatch, ranks):
+    launcher = orbis.command([], ranks)[:-1]
+    monkeypatch.setattr(orbis, "command", lambda *_: [*launcher, BUILT / "test_gpu"])
+    assert "100%" in orbis(env={"GPU_TESTS": "quick"}, timeout=600).stdout
+
+
+@pytest.mark.parametrize("seed", [0, 5, 10])
+def test_random_clumps(orbis, seed):
+    test_forces.test_random_clumps_keep_the_promise_in_each_type(orbis, seed)
+
+
+def test_the_order_of_lanes_changes_no_bit(orbis, monkeypatch):
+    found = []
+    for order in ["forward", "reverse", "random"]:
+        monkeypatch.setenv("EMULATED_LANES", order)
+        *results, report = test_forces.evaluate(orbis, *test_forces.clumps(2), NBODY)
+        assert report["device"] == "gpu"
+        found.append([column.tobytes() for column in results])
+    assert found[0] == found[1] == found[2]
+
+
+def short_collision(**more):
+    return [*collision(400, **more), "time.end=0.25", "output.interval=0.125"]
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_resident_runs_resume_bit_for_bit(orbis, ranks):
+    check_resumes_exactly(orbis, [*short_collision(), GPU], 2, ranks=ranks)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {},
+        dict(time_integrator="rk4", time_adaptive="no"),
+        dict(gravity_solver="direct"),
+        {"background.halo.model": "hernquist", "background.halo.mass": 2, "background.halo.radius": 1},
+    ],
+    ids=["leapfrog", "rk4", "direct", "background"],
+)
+def test_a_run_may_change_device_and_still_follows_the_cpu(orbis, more):
+    words = short_collision(**more)
+    orbis("run", *words, "gravity.device=cpu", "output.dir=cpu")
+    stop_after(orbis, 1, *words, "gravity.device=cpu")
+    assert "emulated GPU" in orbis("run", *words, GPU).stderr
+    ours, theirs = (load(orbis.folder / name / "snapshot_0002.hdf5") for name in ["output", "cpu"])
+    assert np.array_equal(ours.galaxy, theirs.galaxy) and np.array_equal(ours.m, theirs.m)
+    assert np.percentile(length(ours.v - theirs.v), 99) < 1e-3 and length(ours.x - theirs.x).max() < 1e-3
+    energies = [read_log(orbis.folder / name / "diagnostics.csv")["potential"] for name in ["output", "cpu"]]
+    np.testing.assert_allclose(*energies, rtol=1e-4)
+
+
+def test_a_tight_binary_goes_to_the_host_as_an_inner_system(orbis):
+    """It needs 2^9 steps for each of the others', which would take minutes here if all drifted with it."""
+    random = np.random.default_rng(1)
+    apart, mass = 1e-3, 1 / 2100
+    x, v = random.normal(size=(2100, 3)), np.zeros((2100, 3))
+    x[1], v[1] = x[0] + [apart, 0, 0], [0, np.sqrt(2 * mass / apart), 0]
+    write_table(orbis.folder / "bodies.txt", x, v, mass, np.r_[2, 2, np.ones(2098)])
+    words = ["input.file=bodies.txt", NBODY, "gravity.softening=0,0.3,1e-4", GPU]
+    orbis("run", *words, *keys("time", step=0.03, end=0.03))
+    bodies = load(orbis.folder / "output/snapshot_0001.hdf5")
+    log = read_log(orbis.folder / "output/diagnostics.csv")
+    assert length(bodies.x[1] - bodies.x[0]) == pytest.approx(apart, rel=0.02)
+    assert log["step_size"][-1] <= 0.03 / 256 and length(bodies.x[0] - x[0]) > 10 * apart
+
+
+def test_a_step_that_is_too_short_names_its_body(orbis):
+    words = ["run", *short_collision(time_min_step=0.1)]
+    on_gpu = orbis.refusal(*words, GPU, status=1)
+    assert "time.min_step" in on_gpu
+    assert on_gpu[:40] == orbis.refusal(*words, "gravity.device=cpu", "output.dir=cpu", status=1)[:40]
+
+
+def test_a_force_that_overflows_names_its_body(orbis):
+    x = np.random.default_rng(1).normal(size=(600, 3))
+    x[:2] = [[0, 0, 0], [1e-23, 0, 0]]
+    write_table(orbis.folder / "bodies.txt", x)
+    assert "overflows" in orbis.refusal("forces", "bodies.txt", NBODY, "gravity.softening=0", GPU, status=1)
+
+
+def test_without_a_device_auto_takes_the_cpu_and_gpu_is_refused(orbis, forces):
+    none = {"EMULATED_DEVICES": "0"}
+    assert json.loads(orbis(*forces, env=none).stdout)["device"] == "cpu"
+    assert "no CUDA device" in orbis.refusal(*forces, GPU, env=none, ranks=2)
+
+
+def test_ranks_take_the_devices_in_turn(orbis, forces):
+    """The second is broken, which the second of three ranks finds."""
+    two = {"EMULATED_DEVICES": "2", "EMULATED_FAULT": "second"}
+    assert json.loads(orbis(*forces, env=two).stdout)["device"] == "gpu"
+    assert "GPU 1 cannot be used" in orbis.refusal(*forces, env=two, ranks=3, status=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words", "named"),
+    [
+        ("driver", [], "driver on this node cannot be used"),
+        ("image", [], "CUDA_ARCHITECTURES"),
+        ("roots", [], "first forces differ"),
+        ("double_roots", [], "exact sums differ"),
+        ("double_roots", ["gravity.solver=direct"], "exact sums differ"),
+    ],
+)
+def test_a_faulty_device_stops_the_run_even_under_auto(orbis, forces, fault, words, named):
+    message = orbis.refusal(*forces, *words, env={"EMULATED_FAULT": fault}, ranks=2, status=1)
+    assert named in message and "gravity.device = cpu" in message
+    orbis(*forces, *words, "gravity.device=cpu", env={"EMULATED_FAULT": fault})
+
+
+@pytest.mark.parametrize(
+    ("setting", "named"),
+    [({"EMULATED_FAULT": "launch"}, "launch failure"), ({"EMULATED_BYTES": "30000"}, "out of memory")],
+)
+def test_a_failed_call_ends_every_rank(orbis, forces, setting, named):
+    stderr = orbis(*forces, env=setting, ranks=2, status=1).stderr
+    assert named in stderr and "gravity.device = cpu" in stderr
+
+
+def test_quad_precision_is_refused_on_the_gpu(orbis):
+    assert "quad" in orbis.refusal("run", *collision(12, time_precision="quad"), GPU)
+
+
+def test_gpu_check_prints_its_tables():
+    lines = subprocess.check_output([BUILT / "gpu-measure", "10", "10", "7"], text=True).splitlines()
+    rows = [line.split() for line in lines if " 2^10 " in line]
+    assert [row[0] for row in rows] == ["plummer", "cusp", "uniform"]
+    assert all(0 < float(row[8]) < 1e-3 for row in rows) and len(lines) > 15

@@ -1,0 +1,177 @@
+/* The solver's own tests, on the GPU, and tests of what only the GPU does. With GPU_TESTS=quick, which suits
+ * the emulator, each shape is tried in fewer ways. */
+#include "../unit/suite.h"
+#include "device.h"
+#include "integrators/integrator.h"
+
+void add_cpu_tests(TCase *tests);
+#define add_tests add_cpu_tests
+#include "../unit/test_gravity.c" /* NOLINT(bugprone-suspicious-include) */
+#undef add_tests
+
+static Gpu *gpu;
+static bool quick;
+
+static const Shape *shape_named(const char *name)
+{
+    int s = 0;
+    while (s < shape_count - 1 && strcmp(shapes[s].name, name) != 0)
+        s++;
+    ck_assert_msg(strcmp(shapes[s].name, name) == 0, "no shape is named %s", name);
+    return &shapes[s];
+}
+
+/* Over one rank and three, each shape meets both kernels. */
+START_TEST(keeps_the_promise_with_alternate_kernels)
+{
+    const Kernel kernel = (Kernel)((_i + comm_size() / 2) % 2);
+    try_promise(&shapes[_i], (GravitySettings){.device = DEVICE_GPU, .kernel = kernel});
+}
+END_TEST
+
+START_TEST(keeps_the_promise_in_every_order)
+{
+    const double accuracy[] = {1e-2, 1e-4, 1e-5};
+    const char *const names[] = {"disc in halo", "line", "binaries"};
+    try_promise(shape_named(names[_i]), (GravitySettings){.accuracy = accuracy[_i]});
+}
+END_TEST
+
+/* The second has so little room that most sinks must leave their sources to their parts. */
+START_TEST(any_tuning_keeps_the_promise)
+{
+    const GpuTuning usual = gpu->tuning,
+                    tunings[] = {{1, 1024, 16, 1, 4096}, {1, 512, 32, 1, 64}, {1, 4096, 16, 3, 4096}};
+    gpu->tuning = tunings[_i];
+    try_promise(shape_named((const char *[]){"nested clumps", "plummer", "escaper"}[_i]),
+                (GravitySettings){0});
+    gpu->tuning = usual;
+}
+END_TEST
+
+/* Under the emulator, each launch runs its lanes in another order than the last. */
+START_TEST(results_repeat_bit_for_bit)
+{
+    Trial *first = trial_start(&shapes[1], (GravitySettings){0});
+    for (int again = 0; again < 2; again++) {
+        Trial *next = trial_start(&shapes[1], (GravitySettings){0});
+        ck_assert_uint_eq(first->bodies->count, next->bodies->count);
+        const size_t bytes = first->bodies->count * sizeof(double);
+        ck_assert_mem_eq(first->bodies->id, next->bodies->id, bytes);
+        ck_assert_mem_eq(first->bodies->acceleration[0], next->bodies->acceleration[0], bytes);
+        ck_assert_mem_eq(first->bodies->potential, next->bodies->potential, bytes);
+        trial_end(next);
+    }
+    trial_end(first);
+}
+END_TEST
+
+/* A bad tree gives right forces, only slowly. Barnes-Hut's count depends on nothing but the tree. */
+START_TEST(trees_are_as_good_as_those_of_the_cpu)
+{
+    const char *const names[] = {"plummer", "clump in a void", "nested clumps", "escaper", "cube", "cusp"};
+    Shape shape = *shape_named(names[_i]);
+    shape.count = quick ? 5003 : 30011;
+    double interactions[2];
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        Trial *trial = trial_start(&shape, (GravitySettings){.solver = SOLVER_TREE,
+                                                             .theta = 0.7,
+                                                             .device = on_gpu ? DEVICE_GPU : DEVICE_CPU});
+        ck_assert(strcmp(gravity_state(trial->gravity)->device, on_gpu ? "gpu" : "cpu") == 0);
+        interactions[on_gpu] = gravity_interactions(trial->gravity).total;
+        trial_end(trial);
+    }
+    ck_assert_msg(interactions[1] < 1.15 * interactions[0], "%s: %g against %g", shape.name, interactions[1],
+                  interactions[0]);
+}
+END_TEST
+
+static void take_stride(Trial *trial, bool resident, bool fetch_often, Effort *effort)
+{
+    for (size_t i = 0; i < trial->bodies->count; i++)
+        for (int k = 0; k < 3; k++)
+            trial->bodies->velocity[k][i] =
+                0.5 * random_fraction(3 * trial->bodies->id[i] + (uint64_t)k) - 0.25;
+    const TimeSettings time = {.adaptive = true, .step = 0.125, .eta = 0.012};
+    Integrator *integrator =
+        integrator_create(&(System){&time, &trial->settings, trial->bodies, trial->gravity, &trial->timers});
+    integrator->may_reside = resident;
+    integrator_begin_stride(integrator, time.step);
+    while (!integrator_arrived(integrator)) {
+        Error error = {0};
+        ck_assert_msg(integrator->advance(integrator, &error), "%s", error.message);
+        ck_assert((gravity_residence(trial->gravity) != NULL) == resident);
+        if (fetch_often)
+            gravity_fetch(trial->gravity);
+    }
+    gravity_fetch(trial->gravity);
+    *effort = integrator->effort;
+    integrator->destroy(integrator);
+}
+
+static TestBody with_black_hole(size_t i, size_t count)
+{
+    TestBody body = shapes[0].body(i, count);
+    body.mass *= i == 5 ? 30 : 1;
+    return body;
+}
+
+/* The velocities of all ranks' bodies, by ID. The caller frees them. */
+static double *velocities_of(const Trial *trial)
+{
+    double *all = memory_zeroed(3 * trial->system.count, sizeof *all);
+    for (size_t i = 0; i < trial->bodies->count; i++)
+        for (size_t k = 0; k < 3; k++)
+            all[3 * (trial->bodies->id[i] - FIRST_ID) + k] = trial->bodies->velocity[k][i];
+    comm_sum(all, 3 * trial->system.count);
+    return all;
+}
+
+START_TEST(resident_steps_match_the_cpu_and_fetching_changes_nothing)
+{
+    const Shape shape = {"black hole", 1200, {0, 0.02}, with_black_hole};
+    enum { CPU, RESIDENT, FETCHED, WAYS };
+    double *velocity[WAYS];
+    Effort effort[WAYS];
+    for (int way = CPU; way < WAYS; way++) {
+        Trial *trial = trial_start(&shape, (GravitySettings){.device = way == CPU ? DEVICE_CPU : DEVICE_GPU});
+        take_stride(trial, way != CPU, way == FETCHED, &effort[way]);
+        velocity[way] = velocities_of(trial);
+        trial_end(trial);
+    }
+    ck_assert(effort[CPU].shortest_step < 0.125 / 3 &&
+              effort[RESIDENT].shortest_step == effort[CPU].shortest_step);
+    ck_assert_double_eq_tol((double)effort[RESIDENT].body_forces / (double)effort[CPU].body_forces, 1, 0.01);
+    for (size_t n = 0; n < 3 * shape.count; n++)
+        ck_assert_double_eq_tol(velocity[RESIDENT][n], velocity[CPU][n], 1e-4);
+    ck_assert_mem_eq(velocity[RESIDENT], velocity[FETCHED], 3 * shape.count * sizeof(double));
+    for (int way = CPU; way < WAYS; way++)
+        free(velocity[way]);
+}
+END_TEST
+
+START_TEST(all_device_memory_was_given_back) { ck_assert(gpu->peak_bytes > 0 && gpu->bytes == 0); }
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    gpu = device_or_exit();
+    const char *extent = getenv("GPU_TESTS");
+    quick = extent && strcmp(extent, "quick") == 0;
+    const bool alone = comm_size() == 1;
+    tcase_add_loop_test(tests, keeps_the_promise_with_alternate_kernels, 0, shape_count);
+    if (quick) {
+        tcase_add_loop_test(tests, keeps_the_promise_in_every_order, 0, alone ? 3 : 1);
+        tcase_add_loop_test(tests, direct_sum_is_exact, 1, 3);
+        tcase_add_loop_test(tests, refitted_trees_serve_any_active_set, 1, 2);
+    } else {
+        add_cpu_tests(tests);
+    }
+    if (alone) {
+        tcase_add_loop_test(tests, any_tuning_keeps_the_promise, 0, 3);
+        tcase_add_loop_test(tests, trees_are_as_good_as_those_of_the_cpu, 0, quick ? 3 : 6);
+        tcase_add_test(tests, results_repeat_bit_for_bit);
+    }
+    tcase_add_test(tests, resident_steps_match_the_cpu_and_fetching_changes_nothing);
+    tcase_add_test(tests, all_device_memory_was_given_back);
+}
