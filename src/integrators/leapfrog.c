@@ -21,8 +21,8 @@ enum { MOST_IN_STEP = 16 };
 enum { INNER_ONE_IN = 40, FEWEST_TO_SPLIT = 2048, INNER_LEVELS = 2 };
 
 /* On a GPU, drifts are cheap and bringing the bodies back to the host is dear. So an inner system must span
- * this many levels, and only one in so many rebuilds redistributes the bodies. */
-enum { RESIDENT_INNER_LEVELS = 8, RESIDENT_REBUILDS = 16 };
+ * this many levels, and the bodies are redistributed only after so many forces a body. */
+enum { RESIDENT_INNER_LEVELS = 8, RESIDENT_FORCES = 16 };
 
 /* The trees are rebuilt, and the bodies redistributed, after this many forces a body. */
 #define REBUILD_AFTER 0.9
@@ -33,7 +33,7 @@ typedef struct {
     Trend *trend; /* a column */
 
     uint64_t population[LEVELS]; /* over all ranks */
-    uint64_t forces_since_rebuild, rebuilds;
+    uint64_t forces_since_rebuild;
     double previous_stride;
 } Leapfrog;
 
@@ -274,13 +274,14 @@ static bool advance(Integrator *integrator, Error *error)
     leapfrog->forces_since_rebuild += active;
     const bool refit =
         (double)leapfrog->forces_since_rebuild < REBUILD_AFTER * (double)integrator->body_count;
-    if (!refit)
-        leapfrog->forces_since_rebuild = 0;
-    leapfrog->rebuilds += !refit;
+    const uint64_t into_period =
+        (integrator->effort.body_forces + active) % (RESIDENT_FORCES * integrator->body_count);
     const GravityRequest request = {.level = level,
                                     .refit = refit,
-                                    .keep_domains = resident && leapfrog->rebuilds % RESIDENT_REBUILDS != 1,
+                                    .keep_domains = resident && into_period >= leapfrog->forces_since_rebuild,
                                     .resident = resident};
+    if (!refit)
+        leapfrog->forces_since_rebuild = 0;
     if (!integrator_forces(integrator, request, active, error))
         return false;
     kick(&integrator->system, integrator->stride.length, 0.5);
@@ -294,7 +295,6 @@ static void list_state(Integrator *integrator, Ledger *ledger)
     Leapfrog *leapfrog = (Leapfrog *)integrator;
     LEDGER_ADD(ledger, "leapfrog.population", leapfrog->population);
     LEDGER_ADD(ledger, "leapfrog.forces_since_rebuild", leapfrog->forces_since_rebuild);
-    LEDGER_ADD(ledger, "leapfrog.rebuilds", leapfrog->rebuilds);
     LEDGER_ADD(ledger, "leapfrog.previous_stride", leapfrog->previous_stride);
 }
 
