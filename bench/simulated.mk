@@ -5,7 +5,7 @@ SIMULATED_CALLS = omp_get_wtime posix_memalign free memory_peak checkpoint_write
 
 # Not smpicc, whose macros would put the lock's own thread on the simulated clock.
 simulated:
-	@+$(MAKE) --no-print-directory BUILD=$(BUILD)/simulated $(BUILD)/simulated/orbis.so CFLAGS=-O3 \
+	@+$(MAKE) --no-print-directory BUILD=$(BUILD)/simulated $(BUILD)/simulated/orbis.so CFLAGS=-O3 NVCC= \
 	    MPICC='$(CC) -I$(SMPI_INCLUDE) -DSMPI_NO_OVERRIDE_MALLOC -fPIC -fno-semantic-interposition'
 
 $(BUILD)/orbis.so: LDFLAGS += -shared -Wl,-Bsymbolic $(SIMULATED_CALLS:%=-Wl,--wrap=%) -Wl,--no-as-needed -lsimgrid

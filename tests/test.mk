@@ -27,6 +27,6 @@ test-commands: $(AFTER_DEPS)
 # Open MPI leaks at start-up, so leaks are not looked for.
 SANITIZED_TESTS ?= test_forces or test_run or test_damaged_files
 test-sanitized:
-	ASAN_OPTIONS=detect_leaks=0 RANKS=3 $(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized \
+	ASAN_OPTIONS=detect_leaks=0 RANKS=3 $(MAKE) --no-print-directory test NVCC= BUILD=$(BUILD)/sanitized \
 	    CFLAGS='-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all' \
 	    PYTEST_FLAGS='-k "$(SANITIZED_TESTS)" $(PYTEST_FLAGS)'

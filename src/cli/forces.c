@@ -19,7 +19,7 @@ static bool measure(Gravity *gravity, Timers *timers, Measurement *best, Error *
     comm_barrier();
     *timers = timers_start();
     const double start = timers->mark;
-    if (!gravity_compute(gravity, (GravityRequest){0}, error))
+    if (!gravity_compute(gravity, (GravityRequest){.resident = true}, error))
         return false;
     double seconds = omp_get_wtime() - start;
     comm_max(&seconds, 1);
@@ -32,12 +32,12 @@ static bool measure(Gravity *gravity, Timers *timers, Measurement *best, Error *
 
 static void print_report(const GravityState *state, const Measurement *best, uint64_t bodies)
 {
-    printf("{\"seconds\": %.6g, \"bodies\": %" PRIu64
-           ", \"ranks\": %d, \"threads\": %d, \"device\": \"cpu\", "
+    printf("{\"seconds\": %.6g, \"bodies\": %" PRIu64 ", \"ranks\": %d, \"threads\": %d, \"device\": \"%s\", "
            "\"solver\": \"%s\", \"vectors\": \"%s\", \"interactions\": %.0f, \"imbalance\": %.4f, "
            "\"error_p99\": %.3g, \"error_max\": %.3g, \"phases\": {",
-           best->seconds, bodies, comm_size(), omp_get_max_threads(), state->solver, state->vectors,
-           best->interactions.total, best->interactions.imbalance, state->error.p99, state->error.worst);
+           best->seconds, bodies, comm_size(), omp_get_max_threads(), state->device, state->solver,
+           state->vectors, best->interactions.total, best->interactions.imbalance, state->error.p99,
+           state->error.worst);
     for (Phase phase = 0; phase < PHASE_INTEGRATE; phase++)
         printf("%s\"%s\": %.6f", phase ? ", " : "", phase_name(phase),
                best->phases.seconds[phase] / comm_size());
@@ -48,10 +48,12 @@ static bool evaluate(const Arguments *arguments, const Snapshot *snapshot, Error
 {
     Timers timers = timers_start();
     Gravity *gravity = gravity_create(&arguments->parameters->gravity, snapshot->bodies, &timers, error);
-    bool done = gravity && gravity_compute(gravity, (GravityRequest){0}, error);
+    bool done = gravity && gravity_compute(gravity, (GravityRequest){.resident = true}, error);
     Measurement best = {.seconds = INFINITY};
     for (uint64_t round = 0; done && round < arguments->repeat; round++)
         done = measure(gravity, &timers, &best, error);
+    if (done)
+        gravity_fetch(gravity);
     done = done &&
            (!arguments->output || snapshot_write(arguments->output, snapshot, arguments->parameters, error));
     const uint64_t bodies = comm_total(snapshot->bodies->count);

@@ -7,6 +7,7 @@
 #include "cli/say.h"
 #include "core/memory.h"
 #include "core/version.h"
+#include "gpu/gpu.h"
 #include "mpi/comm.h"
 #include "mpi/transfer.h"
 
@@ -94,6 +95,12 @@ static void out_of_memory(size_t bytes)
     comm_abort(STATUS_FAILED);
 }
 
+static void gpu_failed(const char *message)
+{
+    fprintf(stderr, "orbis: rank %d: %s\n", comm_rank(), message);
+    comm_abort(STATUS_FAILED);
+}
+
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails like any other */
@@ -101,6 +108,7 @@ int main(int argc, char **argv)
         alarm_catch_signals(); /* already, since a large job takes long to start */
     comm_start(&argc, &argv);
     memory_on_exhaustion(out_of_memory);
+    gpu_on_failure(gpu_failed);
     Error error = {0};
     if (dispatch(argc - 1, argv + 1, &error) && (fflush(stdout) || ferror(stdout)))
         error_failure(&error, "cannot write to standard output");

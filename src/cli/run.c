@@ -43,6 +43,8 @@ static bool record(Run *run, Due due, Error *error)
     Due *recorded = &run->milestone.recorded;
     due = (Due){due.snapshot && !recorded->snapshot, due.diagnostics && !recorded->diagnostics};
     *recorded = (Due){due.snapshot || recorded->snapshot, due.diagnostics || recorded->diagnostics};
+    if (due.snapshot || due.diagnostics || run->may_collide)
+        gravity_fetch(run->system.gravity);
     const Conserved before = run->conserved;
     if (due.diagnostics || run->may_collide)
         run->conserved = run_measure(run);
@@ -64,7 +66,7 @@ static void announce(const Run *run)
     const GravityState *forces = gravity_state(run->system.gravity);
     say("Running %" PRIu64 " bodies from t = %g to %g into %s; ranks: %d, threads each: %d, solver: %s (%s)",
         run->integrator->body_count, run->snapshot.header.time, run->parameters->time.end,
-        run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->vectors);
+        run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->hardware);
     say_machine();
     if (forces->checks)
         say("Force error on %zu bodies: %.2g at the 99th percentile, %.2g at worst", forces->error.sample,
@@ -126,6 +128,7 @@ static bool carry_out(Run *run, Error *error)
 {
     const double *time = &run->snapshot.header.time;
     announce(run);
+    run->integrator->may_reside = true;
     run->progress = progress_start(run->schedule.start, *time, run->parameters->time.end);
     alarm_arm(&run->alarm, run->integrator->body_count);
     AlarmCause cause = ALARM_NONE;
