@@ -11,6 +11,10 @@
 /* What a rank needs beside its bodies, mostly for MPI and HDF5. */
 #define RANK_BYTES 40e6
 
+/* Counted from what src/gpu/replica.cu allocates: 76 for columns, 24 for results and scratch, 16 for nodes.
+ */
+#define DEVICE_BYTES_PER_BODY 116
+
 /* The newest, the one before, and one that is being written. */
 enum { CHECKPOINTS_AT_ONCE = 3 };
 
@@ -72,6 +76,10 @@ bool dry_run(Parameters *parameters, Error *error)
     printf("folder         %s\nbodies         %" PRIu64 "\n", parameters->output.dir, total);
     printf("host memory    %.3g GB, or %.3g GB for each of %d ranks\n", host / 1e9, host / 1e9 / comm_size(),
            comm_size());
+    const double device =
+        parameters->gravity.device == DEVICE_CPU ? 0 : (double)total * DEVICE_BYTES_PER_BODY;
+    printf("device memory  %.3g GB for bodies and trees, or %.3g GB a rank, if GPUs are used\n", device / 1e9,
+           device / 1e9 / comm_size());
     printf("snapshots      %.3g GB in %.0f files\n", snapshots / 1e9, count);
     printf("checkpoints    %.3g GB each, and up to %d at once\n", checkpoint / 1e9, CHECKPOINTS_AT_ONCE);
     printf("disk           %.3g GB\n", (snapshots + CHECKPOINTS_AT_ONCE * checkpoint) / 1e9);

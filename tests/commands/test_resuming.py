@@ -262,7 +262,8 @@ def test_a_dry_run_foretells_the_disk_and_makes_nothing(orbis):
         lines = orbis("run", *words, "--dry-run").stdout.splitlines()
         return {line[:15].strip(): line[15:].split() for line in lines}
 
-    assert float(foretold(*collision(bodies=10**11))["host memory"][0]) > 1e4
+    huge = foretold(*collision(bodies=10**11))
+    assert float(huge["host memory"][0]) > float(huge["device memory"][0]) > 1e4
     words = collision(bodies=20000, time_end=0.002, output_interval=0.001, time_integrator="rk4")
     needs = foretold(*words)
     assert not list(orbis.folder.iterdir())
