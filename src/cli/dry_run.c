@@ -76,9 +76,8 @@ bool dry_run(Parameters *parameters, Error *error)
     printf("folder         %s\nbodies         %" PRIu64 "\n", parameters->output.dir, total);
     printf("host memory    %.3g GB, or %.3g GB for each of %d ranks\n", host / 1e9, host / 1e9 / comm_size(),
            comm_size());
-    const double device =
-        parameters->gravity.device == DEVICE_CPU ? 0 : (double)total * DEVICE_BYTES_PER_BODY;
-    printf("device memory  %.3g GB for bodies and trees, or %.3g GB a rank, if GPUs are used\n", device / 1e9,
+    const double device = (double)total * DEVICE_BYTES_PER_BODY;
+    printf("device memory  %.3g GB, or %.3g GB a rank, if GPUs are used\n", device / 1e9,
            device / 1e9 / comm_size());
     printf("snapshots      %.3g GB in %.0f files\n", snapshots / 1e9, count);
     printf("checkpoints    %.3g GB each, and up to %d at once\n", checkpoint / 1e9, CHECKPOINTS_AT_ONCE);

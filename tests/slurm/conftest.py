@@ -47,6 +47,7 @@ def free_port():
 
 class Slurm:
     def __init__(self, folder):
+        self.hastened = set()
         self.environment = dict(os.environ) | {
             "SLURM_CONF": str(folder / "slurm.conf"),
             "ORBIS": str(Path(os.environ.get("ORBIS", REPOSITORY / "build/orbis")).resolve()),
@@ -70,16 +71,18 @@ class Slurm:
             assert time.monotonic() < deadline
             time.sleep(0.1)
 
+    def state(self, job):
+        """Also spares a requeued job its two minutes' wait, but for two seconds that SLURM needs."""
+        fields = self.show(job)
+        slot = job, fields["Restarts"]
+        if fields["JobState"] == "PENDING" and fields["Restarts"] != "0" and slot not in self.hastened:
+            self("scontrol", "update", f"JobId={job}", "StartTime=now+2")
+            self.hastened.add(slot)
+        return fields["JobState"]
+
     def outcome(self, job):
-        """The job's fields once it has ended for good. It is spared the two minutes' wait after a requeue."""
-
-        def has_ended():
-            fields = self.show(job)
-            if fields["JobState"] == "PENDING" and fields["Reason"] == "BeginTime":
-                self("scontrol", "update", f"JobId={job}", "StartTime=now")
-            return fields["JobState"] in ("COMPLETED", "FAILED", "CANCELLED")
-
-        self.wait_until(has_ended)
+        """The job's fields once it has ended for good."""
+        self.wait_until(lambda: self.state(job) in ("COMPLETED", "FAILED", "CANCELLED"))
         return self.show(job)
 
 

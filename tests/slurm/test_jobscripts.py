@@ -23,9 +23,7 @@ def test_a_warning_signal_requeues_a_run_and_scancel_does_not(slurm, tmp_path):
     )
     slurm.wait_until(lambda: "Running" in log_of(tmp_path, job))
     slurm("scancel", "--batch", "--signal=USR1", job)  # as --signal does ahead of the time limit
-    slurm.wait_until(lambda: slurm.show(job)["JobState"] == "PENDING")
-    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
-    slurm.wait_until(lambda: "Resuming" in log_of(tmp_path, job))
+    slurm.wait_until(lambda: slurm.state(job) == "RUNNING" and "Resuming" in log_of(tmp_path, job))
     slurm("scancel", job)
     outcome = slurm.outcome(job)
     assert (outcome["JobState"], outcome["Restarts"]) == ("CANCELLED", "1")
