@@ -27,7 +27,8 @@ endif
 NVCC_FLAGS ?= -O3
 NVCC_COMPILE = $(NVCC) -std=c++17 $(NVCC_FLAGS) -ftz=true -prec-div=false -prec-sqrt=false $(GPU_INCLUDES) \
     -arch=$(CUDA_PTX) $(CUDA_ARCHITECTURES:%=-code=sm_%) -code=$(CUDA_PTX) --resource-usage \
-    -diag-suppress 1675 -Xcompiler -fPIC,-fopenmp,-fno-strict-aliasing,-Wall,-Wextra -MMD -MP -c $< -o $@
+    -Werror cross-execution-space-call -Wno-deprecated-gpu-targets -diag-suppress 1675 \
+    -Xcompiler -fPIC,-fopenmp,-fno-strict-aliasing,-Wall,-Wextra -MMD -MP -c $< -o $@
 
 # What ptxas says of each kernel's registers is kept beside the object, and anything else is shown.
 NVCC_RUN = $(NVCC_COMPILE) $(1) 2>$(@:.o=.log); status=$$?; \

@@ -42,8 +42,10 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) sample_kernel(Level leve
     Held &held = shared_as<Held>();
     const Span span = heap_span(level.ordering.run, level.ordering.segments + blockIdx.x);
     const size_t count = span_length(span);
+    if (count < SAMPLE_SIZE) /* no segment that is divided here is so small */
+        __builtin_unreachable();
     for (unsigned j = threadIdx.x; j < SAMPLE_SIZE; j += BLOCK_THREADS) {
-        const size_t place = (j * count + (uint32_t)random_bits(j) % (uint32_t)count) / SAMPLE_SIZE;
+        const size_t place = (j * count + ((random_bits(j) >> 32) * count >> 32)) / SAMPLE_SIZE;
         hold(held, level.ordering, j, level.ordering.from[span.first + place]);
     }
     for (unsigned bin = threadIdx.x; bin < BINS; bin += BLOCK_THREADS)

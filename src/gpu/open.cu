@@ -6,8 +6,10 @@
 static bool is_busy(void)
 {
     const cudaError_t status = cudaStreamQuery(0);
-    if (status == cudaErrorNotReady)
+    if (status == cudaErrorNotReady) {
+        cudaGetLastError(); /* or CUB might take it for a failure of its own */
         return true;
+    }
     check_call(status, "cudaStreamQuery");
     return false;
 }
@@ -77,7 +79,8 @@ static cudaError_t try_device(int device)
     Probe probe = {};
     void *arguments[] = {&probe};
     if ((status = cudaSetDevice(device)) != cudaSuccess ||
-        (status = cudaLaunchKernel(probe_kernel, dim3(1), dim3(1), arguments, 0, 0)) != cudaSuccess)
+        (status = cudaLaunchKernel<void(Probe)>(probe_kernel, dim3(1), dim3(1), arguments, 0, 0)) !=
+            cudaSuccess)
         return status;
     return cudaStreamSynchronize(0);
 }

@@ -72,13 +72,14 @@ enum { WARP = 32, BLOCK_THREADS = 256 };
 
 __host__ __device__ inline size_t divide_up(size_t count, size_t each) { return (count + each - 1) / each; }
 
-/* Every kernel takes one struct. */
+/* Every kernel takes one struct. The first releases of CUDA 12 must be told the type of a kernel. */
 template <class Task>
 void launch(void (*kernel)(Task), size_t blocks, unsigned threads, size_t shared_bytes, Task task)
 {
     void *arguments[] = {&task};
     if (blocks)
-        CHECK(cudaLaunchKernel(kernel, dim3((unsigned)blocks), dim3(threads), arguments, shared_bytes, 0));
+        CHECK(cudaLaunchKernel<void(Task)>(kernel, dim3((unsigned)blocks), dim3(threads), arguments,
+                                           shared_bytes, 0));
 }
 
 /* For a kernel that loops over own_items: enough to fill a large device, and few enough that each warp may

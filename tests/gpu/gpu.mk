@@ -84,4 +84,5 @@ pack:
 lint: lint-gpu
 lint-gpu: $(patsubst %,tidy-gpu/%,$(GPU_SOURCES) src/gpu/order/kernels.cu $(wildcard tests/gpu/emulator/*.cpp))
 tidy-gpu/%: $(GENERATED)
-	@clang-tidy --quiet $* -- -x c++ $(EMULATOR_FLAGS) -I$(BUILD)/generated/order5 2>/dev/null
+	@clang-tidy --quiet $* -- -x c++ $(EMULATOR_FLAGS) -I$(BUILD)/generated/order5 \
+	    -Wno-bitwise-instead-of-logical -Wno-unknown-attributes 2>/dev/null

@@ -66,12 +66,15 @@ START_TEST(results_repeat_bit_for_bit)
 }
 END_TEST
 
-/* A bad tree gives right forces, only slowly. Barnes-Hut's count depends on nothing but the tree. */
+/* A bad tree gives right forces, only slowly. Barnes-Hut's count depends only on the tree, and on the
+ * size of the sinks. */
 START_TEST(trees_are_as_good_as_those_of_the_cpu)
 {
     const char *const names[] = {"plummer", "clump in a void", "nested clumps", "escaper", "cube", "cusp"};
     Shape shape = *shape_named(names[_i]);
     shape.count = quick ? 5003 : 30011;
+    const GpuTuning usual = gpu->tuning;
+    gpu->tuning.sink_leaf = LEAF_SIZE;
     double interactions[2];
     for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
         Trial *trial = trial_start(&shape, (GravitySettings){.solver = SOLVER_TREE,
@@ -81,6 +84,7 @@ START_TEST(trees_are_as_good_as_those_of_the_cpu)
         interactions[on_gpu] = gravity_interactions(trial->gravity).total;
         trial_end(trial);
     }
+    gpu->tuning = usual;
     ck_assert_msg(interactions[1] < 1.15 * interactions[0], "%s: %g against %g", shape.name, interactions[1],
                   interactions[0]);
 }

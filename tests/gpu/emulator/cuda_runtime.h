@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's */
+
 #define __host__
 #define __device__
 #define __global__
@@ -60,6 +62,7 @@ struct cudaDeviceProp {
 };
 
 const char *cudaGetErrorString(cudaError_t status);
+inline cudaError_t cudaGetLastError(void) { return cudaSuccess; }
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
@@ -96,13 +99,18 @@ struct EmulatedLaunch {
 
 cudaError_t emulate_launch(EmulatedLaunch launch);
 
-template <class Task>
-cudaError_t cudaLaunchKernel(void (*kernel)(Task), dim3 grid, dim3 block, void **arguments,
-                             size_t shared_bytes, cudaStream_t)
+template <class Task> void call_with(void (*kernel)(Task), const void *task)
 {
     static_assert(sizeof(Task) <= 4096, "a kernel's arguments must fit in 4 kB");
+    kernel(*(const Task *)task);
+}
+
+template <class Kernel>
+cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                             cudaStream_t)
+{
     const auto thread = [](const EmulatedLaunch *launch) {
-        ((void (*)(Task))launch->kernel)(*(const Task *)launch->task);
+        call_with((Kernel *)launch->kernel, launch->task);
     };
     return emulate_launch({thread, (void (*)(void))kernel, arguments[0], grid.x, block.x, shared_bytes});
 }
@@ -163,3 +171,5 @@ extern double emulated_double_root;
 inline float rsqrtf(float x) { return __uint_as_float(__float_as_uint(emulated_root / sqrtf(x)) & ~1U); }
 
 inline double rsqrt(double x) { return emulated_double_root / sqrt(x); }
+
+/* NOLINTEND(bugprone-reserved-identifier) */

@@ -136,7 +136,7 @@ static Order order_of_launch(void)
     return (Order)(launches++ % ORDER_COUNT);
 }
 
-static std::minstd_rand generator; /* NOLINT(cert-msc*): failures must repeat */
+static std::minstd_rand generator; /* unseeded, so that failures repeat */
 
 static std::vector<unsigned> in_order(unsigned count, Order order)
 {
