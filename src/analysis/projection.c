@@ -12,8 +12,8 @@
 /* A body's place is its cell, plus its layer shifted by this much. */
 enum { CELL_BITS = 27 };
 
-/* Fewer bodies are objects in their own right, such as planets or a black hole, and not a sample of anything.
- */
+/* Fewer bodies are objects in their own right, such as planets or a black hole, and not a sample
+ * of anything. */
 static const uint64_t fewest_for_grain = 100;
 
 /* The pixels, and a margin from which bodies can still spread into them. */

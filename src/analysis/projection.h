@@ -12,8 +12,8 @@ typedef struct {
                      greatest */
 } Projection;
 
-/* Collective. The same, bit for bit, on any number of ranks and threads. Tracers count as of the mean mass.
- */
+/* Collective. The same, bit for bit, on any number of ranks and threads. Tracers count as of the
+ * mean mass. */
 Projection projection_create(const Bodies *bodies, const Layers *layers, const View *view,
                              const RenderSettings *settings);
 void projection_free(Projection *projection);

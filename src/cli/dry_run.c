@@ -11,8 +11,8 @@
 /* What a rank needs beside its bodies, mostly for MPI and HDF5. */
 #define RANK_BYTES 40e6
 
-/* Counted from what src/gpu/replica.cu allocates: 76 for columns, 24 for results and scratch, 16 for nodes.
- */
+/* Counted from what src/gpu/replica.cu allocates: 76 for columns, 24 for results and scratch, 16
+ * for nodes. */
 #define DEVICE_BYTES_PER_BODY 116
 
 /* The newest, the one before, and one that is being written. */

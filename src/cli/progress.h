@@ -1,5 +1,5 @@
-/* How far a run has come: one live line on a terminal, and plain lines, ever fewer, in a log. Not collective.
- */
+/* How far a run has come: one live line on a terminal, and plain lines, ever fewer, in a log.
+ * Not collective. */
 #pragma once
 
 #include <stdbool.h>

@@ -73,8 +73,8 @@ static void strip_of_frames(const char *frames, size_t count, FILE *strip)
     }
 }
 
-/* The logs are worth seeing also where the snapshots do not fit in memory, so a failure here is only noted.
- */
+/* The logs are worth seeing also where the snapshots do not fit in memory, so a failure here is
+ * only noted. */
 static void strip_of_snapshots(const PathList *snapshots, Parameters *parameters, Units *units, FILE *strip)
 {
     RenderSettings *render = &parameters->render;

@@ -265,8 +265,8 @@ static bool check_request(const Parameters *parameters, Error *error)
     return true;
 }
 
-/* A run draws frames when it writes diagnostics, and fits its longest step to the shortest of its intervals.
- */
+/* A run draws frames when it writes diagnostics, and fits its longest step to the shortest of
+ * its intervals. */
 static bool fit_frames(Parameters *parameters, const Snapshot *start, Error *error)
 {
     OutputSettings *output = &parameters->output;

@@ -3,8 +3,8 @@
 
 #include "core/vector.h"
 
-/* For G M = 1. The acceleration is -pull times the offset from the centre, with z stretched by `flattening`.
- */
+/* For G M = 1. The acceleration is -pull times the offset from the centre, with z stretched
+ * by `flattening`. */
 typedef struct {
     double potential, pull, flattening;
 } UnitField;

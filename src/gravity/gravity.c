@@ -29,8 +29,8 @@ struct Gravity {
     TreeForces tree;
     GravityState state;
     uint64_t body_count;
-    double own_unchecked,
-        unchecked;           /* interactions since the last check: not yet summed over ranks, and summed */
+    double unchecked;        /* interactions since the last check, over all ranks */
+    double own_unchecked;    /* those of this rank that it lacks so far */
     double checked_accuracy; /* 0 before the first check */
     int level;               /* of the latest request */
     bool started, verified;
@@ -190,9 +190,9 @@ static bool verify_if_due(Gravity *gravity, GravityRequest request, Error *error
     return right;
 }
 
-/* Domains follow the last walk's costs, which change with the domains, so at first they take a few to settle.
- */
-static bool settle(Gravity *gravity, GravityRequest request, Error *error)
+/* Domains follow the last walk's costs, which change with the domains, so at first they take a few
+ * to settle. */
+static bool first_walks(Gravity *gravity, GravityRequest request, Error *error)
 {
     if (gravity->solver == SOLVER_FMM) {
         if (!walk(gravity, request, error))
@@ -213,7 +213,7 @@ static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *er
 {
     const bool fresh = gravity->state.checks == 0 && !gravity->tree.is_part;
     const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part;
-    const bool done = (fresh ? settle : walk)(gravity, request, error) &&
+    const bool done = (fresh ? first_walks : walk)(gravity, request, error) &&
                       verify_if_due(gravity, request, error) && (!checkable || check_if_due(gravity, error));
     gravity->state.interactions = gravity->tree.interactions;
     return done;

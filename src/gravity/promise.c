@@ -59,8 +59,8 @@ static double adjust_tolerance(TreeForces *tree, double excess, double response)
     return tree->method.tolerance / old;
 }
 
-/* Walks again until the error is within its aim: closely at first, and later only if the promise is at risk.
- */
+/* Walks again until the error is within its aim: closely at first, and later only if the promise is
+ * at risk. */
 static bool correct(TreeForces *tree, const Sample *sample, bool afresh, ForceError *measured, Error *error)
 {
     const double accuracy = tree->settings->accuracy;

@@ -15,6 +15,6 @@ void promise_set_tolerance(Method *method, double accuracy);
 /* Whether a check is worth its cost, after so many interactions on all ranks. */
 bool promise_is_due(double interactions, uint64_t bodies);
 
-/* After a walk for all bodies. It walks again if the error is too large or, when `afresh`, needlessly small.
- */
+/* After a walk for all bodies. It walks again if the error is too large or, when `afresh`,
+ * needlessly small. */
 bool promise_check(TreeForces *tree, const Direct *direct, bool afresh, GravityState *state, Error *error);

@@ -15,8 +15,8 @@
 /* Among N bodies the tail changes from one tree to the next by about this, over sqrt(N). */
 #define FICKLENESS 20
 
-/* The place among a type's `total` bodies of its pick number `pick`: one at random from each equal stretch.
- */
+/* The place among a type's `total` bodies of its pick number `pick`: one at random from each
+ * equal stretch. */
 static uint64_t place_of_pick(uint64_t pick, uint64_t picks, uint64_t total, uint64_t seed)
 {
     if (pick >= picks)

@@ -12,8 +12,8 @@ typedef struct {
 } Sample;
 
 /* Where contributions cancel, an error is measured against this fraction of their summed sizes instead of
- * the acceleration. It is larger at the highest accuracies, where float rounding would be all that is left.
- */
+ * the acceleration. It is larger at the highest accuracies, where float rounding would be all that
+ * is left. */
 static inline double force_floor(double accuracy) { return 3e-7 / accuracy > 1e-3 ? 3e-7 / accuracy : 1e-3; }
 
 /* About `size` bodies, shared among the types and spread evenly through the trees, and the heaviest bodies.

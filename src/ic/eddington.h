@@ -1,5 +1,5 @@
-/* The isotropic distribution function that holds a profile in equilibrium in the potential of a whole galaxy.
- */
+/* The isotropic distribution function that holds a profile in equilibrium in the potential of a
+ * whole galaxy. */
 #pragma once
 
 #include "ic/profile.h"

@@ -26,8 +26,8 @@ typedef struct {
 /* At this distance from the centre and of this speed, with both directions at random. */
 PhasePoint draw_isotropic(Draws *draws, double radius, double speed);
 
-/* Of a profile that has no edge. The rest lies so far out that single bodies would decide the centre of mass.
- */
+/* Of a profile that has no edge. The rest lies so far out that single bodies would decide the centre
+ * of mass. */
 #define MASS_KEPT 0.999
 
 typedef struct {

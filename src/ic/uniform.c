@@ -1,5 +1,5 @@
-/* A sphere of even density with Maxwellian velocities: not an equilibrium, but the usual start of a collapse.
- */
+/* A sphere of even density with Maxwellian velocities: not an equilibrium, but the usual start of
+ * a collapse. */
 #include <math.h>
 
 #include "ic/sphere.h"

@@ -9,8 +9,8 @@
 /* Time within a stride is a whole number of ticks, and a body of the last level steps by one. */
 enum { TICK_BITS = 60, LEVELS = TICK_BITS + 1 };
 
-/* 1 / dt^2 for dt = sqrt(2 eta softening / acceleration). Limits combine as rates, which are never infinite.
- */
+/* 1 / dt^2 for dt = sqrt(2 eta softening / acceleration). Limits combine as rates, which are
+ * never infinite. */
 static inline double acceleration_rate2(double eta, double softening, double acceleration)
 {
     return acceleration / (2 * eta * softening);

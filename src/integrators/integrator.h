@@ -36,8 +36,8 @@ struct Integrator {
     uint64_t body_count; /* over all ranks */
     int active_level;    /* of the latest request for forces */
 
-    /* Its owner sets this if it calls gravity_fetch before reading the bodies, which may then stay on a GPU.
-     */
+    /* Its owner sets this if it calls gravity_fetch before reading the bodies, which may then stay on
+     * a GPU. */
     bool may_reside;
 
     /* Takes the next substep of the stride. */

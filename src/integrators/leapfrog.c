@@ -178,8 +178,8 @@ static bool inner_is_separable(const Inner *inner, const System *outer, double s
     return fastest * step * step <= 2;
 }
 
-/* Tries the bodies from level `first` on as an inner system that is kicked at `level`, which they then take.
- */
+/* Tries the bodies from level `first` on as an inner system that is kicked at `level`, which they
+ * then take. */
 static bool try_split(Leapfrog *leapfrog, int level, int first, Inner *inner, Error *error)
 {
     const System *outer = &leapfrog->base.system;

@@ -1,6 +1,6 @@
 /* Choosing a body's step from what it wants now and what it wanted a step ago. Times are in units of
- * time.step, and accelerations in units of 2 eta softening / time.step^2, so that dt^2 |a| = 1 is the limit.
- */
+ * time.step, and accelerations in units of 2 eta softening / time.step^2, so that dt^2 |a| = 1 is
+ * the limit. */
 #pragma once
 
 #include <math.h>

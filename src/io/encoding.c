@@ -48,8 +48,8 @@ void encode_real(double value, size_t size, bool swapped, void *to)
     encode_integer(bits, size, swapped, to);
 }
 
-/* The loops below are compiled again for the commonest encodings, whose constant sizes let them use vectors.
- */
+/* The loops below are compiled again for the commonest encodings, whose constant sizes let them
+ * use vectors. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 static bool is_packed(Encoding encoding, size_t size, size_t width)

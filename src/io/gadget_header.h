@@ -12,14 +12,14 @@ enum {
     GADGET_OMEGA_MATTER = 136,
     GADGET_OMEGA_LAMBDA = 144,
     GADGET_HUBBLE = 152,
-    /* The format has no units. Ours go in its unused bytes: GADGET_UNITS_TAG, then length, mass, velocity, G.
-     */
+    /* The format has no units. Ours go in its unused bytes: GADGET_UNITS_TAG, then length, mass,
+     * velocity, G. */
     GADGET_UNITS = 216,
     GADGET_HEADER_SIZE = 256,
 };
 
 #define GADGET_UNITS_TAG "OrbisCGS"
 
-/* A Fortran record has its size before and after it. In format 2, one that holds a tag precedes each block.
- */
+/* A Fortran record has its size before and after it. In format 2, one that holds a tag precedes
+ * each block. */
 enum { RECORD_MARKER = 4, TAG_RECORD = 16 };

@@ -1,5 +1,5 @@
-/* What the writers of all formats share. Files hold bodies by type, then by rank, then in the rank's order.
- */
+/* What the writers of all formats share. Files hold bodies by type, then by rank, then in the
+ * rank's order. */
 #pragma once
 
 #include "io/encoding.h"

@@ -1,5 +1,4 @@
-/* The exchange of locally essential trees. All ranks learn each other's demands and top nodes;
- * only those for whom the top nodes are not enough get a message. */
+/* The exchange of locally essential trees. */
 #pragma once
 
 #include "tree/package.h"

@@ -28,8 +28,8 @@ void team_sum(Team team, double *values, size_t count)
     MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_DOUBLE, MPI_SUM, communicators[team.depth]);
 }
 
-/* Ranks pair off across the middle. The odd one out sends to the first of the lower half, and gets nothing.
- */
+/* Ranks pair off across the middle. The odd one out sends to the first of the lower half, and
+ * gets nothing. */
 typedef struct {
     int target, sources[2], source_count;
 } Partners;

@@ -157,8 +157,8 @@ typedef struct {
     float softening;
 } Grafting;
 
-/* The first node moves away with the second, since siblings are adjacent, and their parent takes its place.
- */
+/* The first node moves away with the second, since siblings are adjacent, and their parent takes
+ * its place. */
 static void make_siblings(const Grafting *grafting, const uint32_t pair[2])
 {
     Forest *forest = grafting->forest;

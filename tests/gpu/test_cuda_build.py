@@ -46,9 +46,13 @@ def test_the_packed_program_uses_only_what_came_with_it(orbis, forces):
     packed = orbis.folder / names[0]
     settings = HIDDEN | {"PATH": "/usr/bin:/bin", "OMP_NUM_THREADS": "1", "LD_DEBUG": "files"}
     settings |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    settings["LD_DEBUG_OUTPUT"] = str(
+        orbis.folder / "loader"
+    )  # a file a process, since their lines would mix
     for launcher, ranks in [([], 1), ([packed / "mpirun", "--oversubscribe", "-np", "2"], 2)]:
         command = [*launcher, packed / "orbis", *forces]
         process = subprocess.run(command, cwd=orbis.folder, env=settings, capture_output=True, text=True)
         assert process.returncode == 0 and json.loads(process.stdout)["ranks"] == ranks
-        loaded = re.findall(r"calling init: (\S*(?:mpi|hdf5|mca_|open-|pmix)\S*)", process.stderr)
+        traces = "".join(path.read_text() for path in orbis.folder.glob("loader.*"))
+        loaded = re.findall(r"calling init: (\S*(?:mpi|hdf5|mca_|open-|pmix)\S*)", traces)
         assert loaded and [path for path in loaded if not path.startswith(str(packed))] == []

@@ -10,8 +10,8 @@
 
 enum { MASS, KINETIC, POTENTIAL, MOMENTUM, SPIN = MOMENTUM + 3, MOMENT = SPIN + 3, TERMS = MOMENT + 3 };
 
-/* A few bodies are added plainly, which loses no more than forming their terms does. A thread takes a block.
- */
+/* A few bodies are added plainly, which loses no more than forming their terms does. A thread takes
+ * a block. */
 enum { FEW = 16, BLOCK = 8192 };
 
 typedef struct {

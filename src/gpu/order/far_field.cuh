@@ -99,8 +99,8 @@ DEVICE_INLINE void add_lists_to_local(const WalkTask &task, unsigned nodes, unsi
         add_lists_to_local<pass + 1>(task, nodes, leaves, local);
 }
 
-/* Of the lanes that hold wide leaves, those whose every body may enter the expansion. Two leaves at a time.
- */
+/* Of the lanes that hold wide leaves, those whose every body may enter the expansion. Two leaves at
+ * a time. */
 DEVICE_INLINE unsigned try_p2l(const WalkTask &task, uint32_t id, unsigned wide)
 {
     static_assert(WARP == 2 * LEAF_SIZE, "each half of the warp takes a leaf");

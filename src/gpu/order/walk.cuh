@@ -12,8 +12,8 @@ namespace
 /* Warps on each multiprocessor. They share 65536 registers, and M2L needs one for each of its sums. */
 enum { RESIDENT_WARPS = ORDER <= 4 ? 16 : ORDER == 5 ? 12 : 8 };
 
-/* A sphere about the middle of the bodies' box or, for a large sink, their mean. It is left in the workspace.
- */
+/* A sphere about the middle of the bodies' box or, for a large sink, their mean. It is left in
+ * the workspace. */
 DEVICE_INLINE void measure_sink(const WalkTask &task, const Part &part)
 {
     const Span span = part.run.span;
@@ -136,8 +136,8 @@ DEVICE_INLINE bool finish_leaf(const WalkTask &task, const Frame *frame, size_t 
     return true;
 }
 
-/* Other ranks' trees often need nothing but the expansion of a large sink, which then ends a warp at a time.
- */
+/* Other ranks' trees often need nothing but the expansion of a large sink, which then ends a warp at
+ * a time. */
 DEVICE_INLINE bool finish_part(const WalkTask &task, const Frame *frame, const Part &part)
 {
     const Span span = part.run.span;

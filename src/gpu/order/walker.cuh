@@ -135,8 +135,8 @@ DEVICE_INLINE float4 load_leaf_point(const WalkTask &task, uint2 leaf, unsigned 
                       : float4{FAR_AWAY, 0, 0, 0};
 }
 
-/* Sources that have yet to be tested: the children of opened nodes, depth first, and then the inherited ones.
- */
+/* Sources that have yet to be tested: the children of opened nodes, depth first, and then the
+ * inherited ones. */
 struct Queue {
     const uint32_t *undecided;
     unsigned left, height;

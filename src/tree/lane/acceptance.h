@@ -1,7 +1,7 @@
 /* When a source may be taken as an expansion: by its estimated error, not by an angle
  * (after Dehnen 2014, Comput. Astrophys. Cosmol. 1, 1, section 4). A series cut at degree p errs by about
- * mass (size / d)^p / d^2, and that must stay below the sink's limit. Method.theta only ensures convergence.
- */
+ * mass (size / d)^p / d^2, and that must stay below the sink's limit. Method.theta only
+ * ensures convergence. */
 #pragma once
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "tree/lane/softened_pair.h"
 
 /* Sums of Newton's or Plummer's law. One Newton step on the rough inverse root u is folded into them:
- * with c = 5/3 - r^2 u^2, the true u^3 is 3/2 c u^3 and the true u is (c/2 + 2/3) u. */
+ * with c = 5/3 - r^2 u^2, the true u^3 is 3/2 c u^3, and r^2 times that is the true u. */
 typedef struct {
     vfloat x, y, z, potential;
 } Sums;
@@ -21,11 +21,11 @@ ALWAYS_INLINE Separation separation(Kernel kernel, const Points *p, const SinkLe
 
 ALWAYS_INLINE void add_pair(Sums *sums, Separation s, vfloat u, vfloat mass)
 {
-    const vfloat u2 = u * u, c = 5.0F / 3 - s.r2 * u2, mu = mass * u, f = mu * u2 * c;
+    const vfloat u2 = u * u, c = 5.0F / 3 - s.r2 * u2, f = mass * u * u2 * c;
     sums->x += f * s.x;
     sums->y += f * s.y;
     sums->z += f * s.z;
-    sums->potential += mu * (c + 4.0F / 3);
+    sums->potential += f * s.r2;
 }
 
 ALWAYS_INLINE void add_sums(vfloat *field, const Sums *sums)
@@ -33,11 +33,10 @@ ALWAYS_INLINE void add_sums(vfloat *field, const Sums *sums)
     field[0] += 1.5F * sums->x;
     field[1] += 1.5F * sums->y;
     field[2] += 1.5F * sums->z;
-    field[POTENTIAL] += 0.5F * sums->potential;
+    field[POTENTIAL] += 1.5F * sums->potential;
 }
 
-/* Of a few vectors of sources. A pair within `within2` is reached by the spline, blurred, or at one position.
- */
+/* A pair within `within2` is special: reached by the spline, blurred, or at one position. */
 enum { BLOCK = 32 };
 typedef struct {
     float within2[BLOCK];

@@ -49,14 +49,14 @@ ALWAYS_INLINE void load_sink_offsets(const Walker *walker, size_t first, size_t 
 
 /* A sphere about the middle of the bodies' box, or for a large sink about their mean, where errors cancel
  * best. */
-static Sink measure_sink(const Walker *walker, Span span, float softening)
+static void measure_sink(const Walker *walker, Span span, float softening, Sink *restrict sink)
 {
-    Sink sink = {.span = span, .softening = softening};
+    *sink = (Sink){.span = span, .softening = softening};
     for (int k = 0; k < 3; k++)
-        sink.centre[k] = walker->position[k][span.first];
+        sink->centre[k] = walker->position[k][span.first];
     vfloat sum[3] = {0}, low[3] = {0}, high[3] = {0}, limit = splat(INFINITY), offset[3], farthest2 = {0};
     for (size_t i = span.first; i < span.end; i += LANES) {
-        load_sink_offsets(walker, i, span.end, sink.centre, offset);
+        load_sink_offsets(walker, i, span.end, sink->centre, offset);
         for (int k = 0; k < 3; k++) {
             sum[k] += offset[k];
             low[k] = minimum(low[k], offset[k]);
@@ -66,20 +66,19 @@ static Sink measure_sink(const Walker *walker, Span span, float softening)
     }
     const float4 below = greatest_of_each(-low[0], -low[1], -low[2], -limit);
     const float4 above = greatest_of_each(high[0], high[1], high[2], high[2]), width = above + below;
-    sink.limit = -below[3];
-    sink.widest_axis = width[0] >= larger(width[1], width[2]) ? 0 : 1 + (width[2] > width[1]);
+    sink->limit = -below[3];
+    sink->widest_axis = width[0] >= larger(width[1], width[2]) ? 0 : 1 + (width[2] > width[1]);
     const size_t count = span.end - span.first;
     const float4 centre =
         count > LARGE_SINK ? sum_each(sum[0], sum[1], sum[2], sum[2]) / (float)count : 0.5F * (above - below);
     for (int k = 0; k < 3; k++)
-        sink.centre[k] += centre[k];
+        sink->centre[k] += centre[k];
     for (size_t i = span.first; i < span.end; i += LANES) {
-        load_sink_offsets(walker, i, span.end, sink.centre, offset);
+        load_sink_offsets(walker, i, span.end, sink->centre, offset);
         farthest2 = maximum(farthest2, norm2(offset[0], offset[1], offset[2]));
     }
-    sink.radius = sqrtf(greatest_lane(farthest2));
-    set_sink_limits(&sink, count, walker->walk->method);
-    return sink;
+    sink->radius = sqrtf(greatest_lane(farthest2));
+    set_sink_limits(sink, count, walker->walk->method);
 }
 
 #define SWAP(array, i, j)                             \
@@ -228,7 +227,8 @@ static void descend(Walker *walker, const SinkRun *run, const Heritage *parent)
 {
     const Span span = run->span;
     const Expansions *expansions = walker->expansions;
-    const Sink sink = measure_sink(walker, span, parent->sink->softening);
+    Sink sink;
+    measure_sink(walker, span, parent->sink->softening, &sink);
     const size_t count = span.end - span.first;
     Heritage own = {&sink, NULL, parent->undecided, parent->cost, parent->depth + 1};
     Local local;

@@ -115,8 +115,8 @@ cudaError_t cudaLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **argum
     return emulate_launch({thread, (void (*)(void))kernel, arguments[0], grid.x, block.x, shared_bytes});
 }
 
-/* Waits for all lanes of the warp, which must come from the same `line` of code. Returns what each brought.
- */
+/* Waits for all lanes of the warp, which must come from the same `line` of code. Returns what
+ * each brought. */
 const uint64_t *meet_warp(unsigned lanes, uint64_t value, int line);
 unsigned __ballot_sync(unsigned lanes, bool vote, int line = __builtin_LINE());
 void __syncthreads(int line = __builtin_LINE());

@@ -8,8 +8,8 @@
  *                     image: the build has no code for the device
  *                     second: the second device does not work
  *                     launch: the tenth kernel fails
- *                     roots, double_roots: inverse square roots are wrong in that precision
- */
+ *                     roots, double_roots: inverse square roots are wrong in
+ * that precision */
 #pragma once
 
 #include <cuda_runtime.h>

@@ -1,5 +1,5 @@
-/* The primitives of vector/simd.h for AVX-512 F, DQ, BW and VL. isa/portable/isa.h says what each one does.
- */
+/* The primitives of vector/simd.h for AVX-512 F, DQ, BW and VL. isa/portable/isa.h says what each
+ * one does. */
 #pragma once
 
 #include <immintrin.h>
