@@ -17,7 +17,7 @@ $(FUZZ)/%.o: %.c
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(SOURCE_FLAGS) -Wno-unused-value -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
 
-$(FUZZ)/libreaders.a: $(patsubst %.c,$(FUZZ)/%.o,$(wildcard src/core/*.c src/io/*.c) src/mpi/comm.c)
+$(FUZZ)/libreaders.a: $(patsubst %.c,$(FUZZ)/%.o,$(wildcard src/core/*.c src/io/*.c src/mpi/*.c))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(FUZZ)/fuzz_%: $(FUZZ)/tests/fuzz/fuzz_%.o $(FUZZ)/libreaders.a
