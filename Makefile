@@ -17,15 +17,17 @@ GSL_CFLAGS ?= $(call package,--cflags,gsl)
 GSL_LIBS ?= $(or $(call package,--libs,gsl),-lgsl -lgslcblas)
 PNG_CFLAGS ?= $(call package,--cflags,libpng)
 PNG_LIBS ?= $(or $(call package,--libs,libpng),-lpng)
+FFTW_CFLAGS ?= $(call package,--cflags,fftw3f)
+FFTW_LIBS ?= -lfftw3f_mpi $(or $(call package,--libs,fftw3f),-lfftw3f)
 CHECK_LIBS ?= $(call package,--libs,check)
 
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-value
 REAL = double
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -Isrc/core/$(REAL) -I$(BUILD)/generated \
-    $(HDF5_CFLAGS) $(INIH_CFLAGS) $(GSL_CFLAGS) $(PNG_CFLAGS) $(CPPFLAGS)
+    $(HDF5_CFLAGS) $(INIH_CFLAGS) $(GSL_CFLAGS) $(PNG_CFLAGS) $(FFTW_CFLAGS) $(CPPFLAGS)
 COMPILE = $(MPICC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 LINK = $(MPICC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ -o $@ $(HDF5_LIBS) $(INIH_LIBS) $(GSL_LIBS) $(PNG_LIBS) \
-    $(GPU_LIBS) -lm
+    $(FFTW_LIBS) $(GPU_LIBS) -lm
 
 .DEFAULT_GOAL := $(BUILD)/orbis
 .DELETE_ON_ERROR:

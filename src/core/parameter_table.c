@@ -58,6 +58,13 @@ const Parameter parameter_table[] = {
      CHOICES("auto", "avx512", "avx2", "portable"),
      .help = "The vector instructions of the CPU solver; auto takes the widest that the processor has."},
 
+    {"pm.mesh", FIELD(gravity.mesh), KIND_COUNT, "auto", BETWEEN(0, 16384), CHOICES("auto"),
+     .help = "The cells a side of the mesh that supplies long-range gravity, or 0 for none. auto suits it to "
+             "the number of bodies in a periodic box, and uses none with open boundaries."},
+    {"pm.cutoff", FIELD(gravity.cutoff), KIND_NUMBER, BETWEEN(4, 64),
+     .help = "The distance, in cells, beyond which the mesh supplies all of the force. If not given, it is "
+             "derived from gravity.accuracy."},
+
     {"mpi.balance", FIELD(gravity.balance), KIND_CHOICE, "interactions",
      CHOICES("interactions", "bodies", "volume"), .help = "What each rank gets an equal share of."},
     {"mpi.chunk_bytes", FIELD(chunk_bytes), KIND_COUNT, "1073741824", BETWEEN(4096, 2e9),

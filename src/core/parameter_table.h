@@ -7,7 +7,7 @@
 /* With the type of the field that holds the value. */
 typedef enum {
     KIND_NUMBER, /* double */
-    KIND_COUNT,  /* uint64_t */
+    KIND_COUNT,  /* uint64_t; a row with a choice takes that word for COUNT_AUTO */
     KIND_SWITCH, /* bool */
     KIND_CHOICE, /* an enum */
     KIND_TEXT,   /* char * */

@@ -110,6 +110,10 @@ bool parameter_set(const Parameter *row, void *owner, Text value, const char *fi
     case KIND_NUMBER:
         return parse_number(value, row, NULL, units, field);
     case KIND_COUNT:
+        if (row->choices && text_is(value, *row->choices)) {
+            *(uint64_t *)field = COUNT_AUTO;
+            return true;
+        }
         return text_to_count(value, '.', field) && in_range((double)*(uint64_t *)field, row->range);
     case KIND_SWITCH:
         return parse_switch(value, field);
@@ -164,7 +168,9 @@ char *parameter_format(const Parameter *row, const void *owner)
     case KIND_NUMBER:
         return format_numbers(field, 1);
     case KIND_COUNT:
-        return memory_printf("%" PRIu64, *(const uint64_t *)field);
+        return row->choices && *(const uint64_t *)field == COUNT_AUTO
+                   ? memory_printf("%s", *row->choices)
+                   : memory_printf("%" PRIu64, *(const uint64_t *)field);
     case KIND_SWITCH:
         return memory_printf("%s", *(const bool *)field ? "yes" : "no");
     case KIND_CHOICE:
@@ -195,9 +201,10 @@ char *parameter_expects(const Parameter *row)
                                           [KIND_PATH] = "a path",
                                           [KIND_VECTOR] = "three numbers",
                                           [KIND_LIST] = "a list of numbers"};
-    char *text = memory_printf("%s", phrases[row->kind]);
+    char *text = memory_printf("%s", "");
     for (const char *const *choice = row->choices; choice && *choice; choice++)
         string_append(&text, "%s%s", choice == row->choices ? "" : choice[1] ? ", " : " or ", *choice);
+    string_append(&text, "%s%s", row->choices && row->kind == KIND_COUNT ? " or " : "", phrases[row->kind]);
     const Range range = row->range;
     if (range.low < range.high && isfinite(range.low))
         string_append(&text, " %s %g", range.above_low ? "above" : "from", range.low);

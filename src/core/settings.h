@@ -13,6 +13,9 @@ typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } Device;
 typedef enum { VECTORS_AUTO, VECTORS_AVX512, VECTORS_AVX2, VECTORS_PORTABLE } Vectors;
 typedef enum { BALANCE_INTERACTIONS, BALANCE_BODIES, BALANCE_VOLUME } Balance;
 
+/* The value of a count that the user left to Orbis. */
+#define COUNT_AUTO UINT64_MAX
+
 typedef struct {
     Solver solver;
     Kernel kernel;
@@ -22,6 +25,9 @@ typedef struct {
     double accuracy, theta;
     double softening[TYPE_COUNT]; /* Plummer-equivalent lengths */
     double constant;              /* G */
+    double box;                   /* the side of a periodic box with a corner at 0; 0 for open boundaries */
+    uint64_t mesh;                /* cells a side, 0 for none, or COUNT_AUTO */
+    double cutoff;                /* of the short range, in cells; 0 to derive it from the accuracy */
     BackgroundSettings background;
 } GravitySettings;
 

@@ -27,13 +27,14 @@ struct Gravity {
     Residence residence;
     Direct direct;
     TreeForces tree;
+    LongRange long_range;
     GravityState state;
     uint64_t body_count;
     double unchecked;        /* interactions since the last check, over all ranks */
     double own_unchecked;    /* those of this rank that it lacks so far */
     double checked_accuracy; /* 0 before the first check */
     int level;               /* of the latest request */
-    bool started, verified;
+    bool started, grouped, verified;
 };
 
 Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
@@ -222,7 +223,7 @@ static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *er
 static bool compute_directly(Gravity *gravity, GravityRequest request, Error *error)
 {
     Bodies *bodies = gravity->direct.bodies;
-    if (!gravity->started)
+    if (!gravity->grouped)
         kdheap_group(&gravity->heap, bodies, gravity->settings.softening);
     if (gravity->residence.gpu)
         residence_upload(&gravity->residence);
@@ -263,7 +264,7 @@ bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
         gravity_release(gravity);
     if (!(gravity->solver == SOLVER_DIRECT ? compute_directly : compute_by_trees)(gravity, request, error))
         return false;
-    gravity->started = true;
+    gravity->started = gravity->grouped = true;
     if (gravity->residence.gpu && !(request.resident && may_reside(gravity))) {
         gravity_release(gravity);
         timers_charge(gravity->timers, PHASE_DOMAINS);
@@ -271,6 +272,15 @@ bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
     if (gravity->settings.background.count)
         add_background(gravity);
     return true;
+}
+
+LongRange gravity_long_range(const Gravity *gravity) { return gravity->long_range; }
+
+void gravity_set_softening(Gravity *gravity, const double softening[TYPE_COUNT])
+{
+    gravity_release(gravity);
+    memcpy(gravity->settings.softening, softening, sizeof gravity->settings.softening);
+    gravity->grouped = false;
 }
 
 void gravity_fetch(Gravity *gravity) { residence_fetch(&gravity->residence); }
@@ -320,12 +330,13 @@ bool gravity_resume(Gravity *gravity, int level, bool same_ranks, Error *error)
         gravity->state.tolerance = method->tolerance;
     }
     if (!same_ranks)
-        return gravity_compute(gravity, (GravityRequest){.level = level}, error);
+        return gravity_compute(
+            gravity, (GravityRequest){.level = level, .range = level ? RANGE_SHORT : RANGE_BOTH}, error);
     kdheap_adopt(&gravity->heap, gravity->direct.bodies, gravity->settings.softening, method->order);
     const Sinks sinks = kdheap_select(&gravity->heap, gravity->direct.bodies, level);
     gravity->state.active = sinks.index;
     gravity->state.active_count = sinks.count;
     gravity->level = level;
-    gravity->started = true;
+    gravity->started = gravity->grouped = true;
     return true;
 }

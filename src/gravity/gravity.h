@@ -11,12 +11,17 @@
 
 typedef struct Gravity Gravity;
 
+/* Where there is a mesh, it supplies the long range and the trees the short one. Without a mesh, and in the
+ * part of a system, all that is computed counts as the short range. */
+typedef enum { RANGE_BOTH, RANGE_SHORT, RANGE_LONG } GravityRange;
+
 typedef struct {
     /* Bodies of this level and above are active. The first request has 0: all of them. */
     int level;
 
     /* Keep the bodies where they are in memory, and the trees' leaves as they are. Forces are as accurate,
-     * but grow dearer as the bodies move. Otherwise bodies may change order and rank. */
+     * but grow dearer as the bodies move. Otherwise bodies may change order and rank and, unless
+     * `keep_domains`, are wrapped into a periodic box. */
     bool refit;
 
     /* Without `refit`: build new trees, but keep the bodies on their ranks. */
@@ -25,6 +30,9 @@ typedef struct {
     /* The caller has not changed the bodies since the last request, and calls gravity_fetch before it reads
      * them or the state's list of active ones. They may then stay on a GPU. */
     bool resident;
+
+    /* The first request has both. The long range alone neither moves nor reorders the bodies. */
+    GravityRange range;
 } GravityRequest;
 
 /* Relative errors against exact sums, for the worst particle type. */
@@ -43,6 +51,11 @@ typedef struct {
     uint64_t checks;      /* how often the error has been measured */
     ForceError error;     /* at the latest check, after any correction */
     double tolerance;     /* that the checks have arrived at; 0 where nothing is corrected */
+
+    /* Cells a side, and the r_s of the short range's erfc(r / 2 r_s) / r; both are 0 without a mesh.
+     * A request for the short range alone never changes them. */
+    uint64_t mesh;
+    double split_scale;
 
     /* The active bodies of the latest request on this rank, and their interactions, counted in body pairs. */
     const uint32_t *active;
@@ -66,6 +79,19 @@ void gravity_destroy(Gravity *gravity);
  * Those of the others are undefined. */
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error);
 
+/* The mesh's share of the acceleration, at the latest request that had the long range: `unit` times three
+ * columns of the bodies, which are NULL without a mesh. Ask afresh after each request. Not collective. */
+typedef struct {
+    const float *acceleration[3];
+    double unit;
+} LongRange;
+
+LongRange gravity_long_range(const Gravity *gravity);
+
+/* The next request must not be a refit. No length may exceed the longest that the Gravity was created with.
+ * A checkpoint does not hold them, so set them again before gravity_resume. Not collective. */
+void gravity_set_softening(Gravity *gravity, const double softening[TYPE_COUNT]);
+
 /* Lets the host read bodies that are resident on a GPU. It changes no later result. Not collective. */
 void gravity_fetch(Gravity *gravity);
 
@@ -83,7 +109,8 @@ Residence *gravity_residence(Gravity *gravity);
 void gravity_list_state(Gravity *gravity, Ledger *ledger);
 
 /* Takes the place of the latest request, for a new Gravity whose ledger and columns have been read back.
- * With `same_ranks`, each rank has its bodies in their old order, with their results. */
+ * With `same_ranks`, each rank has its bodies in their old order, with their results.
+ * Above level 0 it stands for a request of the short range. */
 bool gravity_resume(Gravity *gravity, int level, bool same_ranks, Error *error);
 
 /* Not collective. */
