@@ -21,7 +21,8 @@ FFTW_CFLAGS ?= $(call package,--cflags,fftw3f)
 FFTW_LIBS ?= -lfftw3f_mpi $(or $(call package,--libs,fftw3f),-lfftw3f)
 CHECK_LIBS ?= $(call package,--libs,check)
 
-WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-value
+# Without the last, clang reports each `omp simd` loop that it leaves scalar.
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-unused-value -Wno-pass-failed
 REAL = double
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -Isrc/core/$(REAL) -I$(BUILD)/generated \
     $(HDF5_CFLAGS) $(INIH_CFLAGS) $(GSL_CFLAGS) $(PNG_CFLAGS) $(FFTW_CFLAGS) $(CPPFLAGS)
@@ -74,6 +75,6 @@ demo: $(AFTER_DEPS)
 	$(BUILD)/orbis render $(DEMO)/snapshot_0015.hdf5 -o $(DEMO)/collision.png
 	$(BUILD)/orbis report $(DEMO)
 
-include $(wildcard tests/*.mk tests/*/*.mk bench/*.mk) scripts/lint.mk
+include $(sort $(wildcard tests/*.mk tests/*/*.mk)) $(wildcard bench/*.mk scripts/*.mk)
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,6 +1,6 @@
 # `make lint` needs clang-format, clang-tidy, shellcheck, ruff and mypy.
 .PHONY: lint lint-style lint-tidy
-tracked = $(shell git ls-files -co --exclude-standard $(1))
+tracked = $(if $(wildcard .git),$(shell git ls-files -co --exclude-standard $(1)))
 SHELL_SCRIPTS = $(shell git grep -lE '^$(HASH)!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.py')
 HASH := \#
 
@@ -8,7 +8,7 @@ lint: lint-style lint-tidy
 
 lint-style: $(BUILD)/orbis
 	clang-format --dry-run -Werror $(call tracked,'*.c' '*.h' '*.cu' '*.cuh')
-	shellcheck -x $(SHELL_SCRIPTS)
+	shellcheck -x $(SHELL_SCRIPTS) $(call tracked,'*.bash')
 	ruff check -q . && ruff format -q --check .
 	mypy $(call tracked,'src/*.py' 'bench/*.py')
 	$(BUILD)/orbis help markdown | diff docs/parameters.md -

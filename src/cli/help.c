@@ -4,13 +4,17 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "core/memory.h"
 #include "core/parameter_value.h"
 #include "mpi/comm.h"
 
 enum { INDENT = 6, WIDTH = 80 };
 
-static const char syntax[] =
+const char help_launching[] = "Every command runs alone, or under mpirun on any number of ranks.";
+const char help_statuses[] =
+    "0 done, 2 bad usage or input, 1 a failure while running, 75 stopped early with a checkpoint.";
+const char help_syntax[] =
     "A parameter file has [section] lines and key = value lines. Letter case does not matter in keys and "
     "choices. Comments start with # or ;, at the start of a line or after a space. Quote a value that holds "
     "either. Lists have commas or spaces between their numbers. Paths are relative to the file that names "
@@ -39,12 +43,10 @@ static void print_command(const Command *command)
 
 static void print_overview(void)
 {
-    puts("Orbis: gravitational N-body simulations.\nEvery command runs alone, or under mpirun on any number "
-         "of ranks.\n");
+    printf("Orbis: gravitational N-body simulations.\n%s\n\n", help_launching);
     for (const Command *command = commands; command->name; command++)
         print_command(command);
-    puts("  orbis --version\n\nExit status: 0 done, 2 bad usage or input, 1 a failure while running, 75 "
-         "stopped early with a checkpoint.");
+    printf("  orbis --version\n\nExit status: %s\n", help_statuses);
 }
 
 static void print_key(const Parameter *row)
@@ -59,7 +61,7 @@ static void print_key(const Parameter *row)
 
 static void print_all_keys(void)
 {
-    print_wrapped(syntax, 0);
+    print_wrapped(help_syntax, 0);
     for (const Parameter *row = parameter_table; row->key; row++) {
         if (parameter_starts_section(row))
             putchar('\n');
@@ -70,7 +72,7 @@ static void print_all_keys(void)
 static void print_markdown(void)
 {
     puts("# Parameters\n\n<!-- Written by `orbis help markdown`, from src/core/parameter_table.c. -->\n");
-    print_wrapped(syntax, 0);
+    print_wrapped(help_syntax, 0);
     for (const Parameter *row = parameter_table; row->key; row++) {
         if (parameter_starts_section(row))
             printf("\n## [%.*s]\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n",
@@ -107,6 +109,10 @@ static void print_topic(const char *topic, Error *error)
         print_all_keys();
     else if (!strcmp(topic, "markdown"))
         print_markdown();
+    else if (!strcmp(topic, "man"))
+        print_man_page();
+    else if (!strcmp(topic, "completion"))
+        print_completion_tables();
     else
         print_matching_keys(topic, error);
 }

@@ -36,8 +36,10 @@ const Command commands[] = {
     {"scaling", command_scaling, OPERANDS_FOLDERS, OPTION_OUTPUT, "DIR... [-o OUT.csv]",
      "Prints how runs scale, and writes that as scaling.csv and scaling.svg. A DIR is a run, or a folder of "
      "runs."},
-    {"help", command_help, OPERANDS_TOPIC, 0, "[COMMAND | SECTION | KEY | keys | markdown]",
-     "Explains a command or the keys of a parameter file."},
+    {"help", command_help, OPERANDS_TOPIC, 0,
+     "[COMMAND | SECTION | KEY | keys | markdown | man | completion]",
+     "Explains a command or the keys of a parameter file. The last three write the reference as Markdown, as "
+     "a man page, and as tables for bash completion."},
     {0},
 };
 

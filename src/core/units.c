@@ -10,13 +10,13 @@ const char *const unit_system_names[] = {"auto",    "nbody", "galactic", "cosmol
 /* N-body units have no scale; theirs are labels for programs that insist on one. */
 static const Units systems[UNIT_SYSTEM_COUNT] = {
     [UNITS_NBODY] = {CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, .constant = 1},
-    [UNITS_GALACTIC] = {CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, 1e5},
-    [UNITS_COSMOLOGICAL] = {1e3 * CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, 1e5},
-    [UNITS_COSMOLOGICAL_KPC] = {CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, 1e5},
-    [UNITS_STELLAR] = {1e-3 * CGS_KILOPARSEC, CGS_SOLAR_MASS, 1e5},
-    [UNITS_SOLAR] = {CGS_ASTRONOMICAL_UNIT, CGS_SOLAR_MASS, CGS_ASTRONOMICAL_UNIT / CGS_YEAR},
-    [UNITS_SI] = {100, 1000, 100},
-    [UNITS_CGS] = {1, 1, 1},
+    [UNITS_GALACTIC] = {CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, 1e5, 0},
+    [UNITS_COSMOLOGICAL] = {1e3 * CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, 1e5, 0},
+    [UNITS_COSMOLOGICAL_KPC] = {CGS_KILOPARSEC, 1e10 * CGS_SOLAR_MASS, 1e5, 0},
+    [UNITS_STELLAR] = {1e-3 * CGS_KILOPARSEC, CGS_SOLAR_MASS, 1e5, 0},
+    [UNITS_SOLAR] = {CGS_ASTRONOMICAL_UNIT, CGS_SOLAR_MASS, CGS_ASTRONOMICAL_UNIT / CGS_YEAR, 0},
+    [UNITS_SI] = {100, 1000, 100, 0},
+    [UNITS_CGS] = {1, 1, 1, 0},
 };
 
 /* GADGET-2's G and solar mass, for one, are each 3e-4 from today's. */

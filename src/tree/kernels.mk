@@ -16,13 +16,17 @@ isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trappi
 GENERATOR = src/tree/generate_operators.py
 GENERATED = $(BUILD)/generated/spline.h $(ORDERS:%=$(BUILD)/generated/order%/operators.h)
 
+# A release tarball carries these, so that it builds without Python until the generator is edited.
+PREGENERATED := generated/$(firstword $(shell cksum <$(GENERATOR)))
+generate = $(if $(wildcard $(PREGENERATED)),cat $(@:$(BUILD)/generated/%=$(PREGENERATED)/%),$(PYTHON) $< $(1)) >$@
+
 $(BUILD)/generated/spline.h: $(GENERATOR)
 	@mkdir -p $(@D)
-	$(PYTHON) $< spline >$@
+	$(call generate,spline)
 
 $(ORDERS:%=$(BUILD)/generated/order%/operators.h): $(BUILD)/generated/order%/operators.h: $(GENERATOR)
 	@mkdir -p $(@D)
-	$(PYTHON) $< $* >$@
+	$(call generate,$*)
 
 define isa_rules
 KERNEL_OBJECTS += $(patsubst %.c,$(BUILD)/$(1)/%.o,$(wildcard src/tree/vector/*.c src/tree/isa/$(1)/*.c))
