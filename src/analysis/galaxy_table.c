@@ -29,8 +29,8 @@ bool galaxy_table_open(GalaxyTable *table, const Parameters *parameters, const S
 {
     static const char *const of_centre[] = {"x", "y", "z", "vx", "vy", "vz"};
     *table = (GalaxyTable){.fractions = parameters->measure.fractions};
-    while (parameters->measure.galaxies && table->galaxies < MOST_GALAXY_NAMES &&
-           header->galaxy_names[table->galaxies][0])
+    while (parameters->measure.galaxies && !parameters->universe.periodic &&
+           table->galaxies < MOST_GALAXY_NAMES && header->galaxy_names[table->galaxies][0])
         table->galaxies++;
     char *columns = memory_printf("time");
     for (size_t g = 0; g < table->galaxies; g++) {

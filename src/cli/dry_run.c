@@ -45,7 +45,10 @@ static double snapshot_count(const Parameters *parameters, double start)
 {
     const OutputSettings *output = &parameters->output;
     const double end = parameters->time.end;
-    double between = output->interval > 0 ? ceil((end - start) / output->interval - 1e-9) - 1 : 0;
+    double between =
+        output->interval > 0
+            ? ceil(time_between(parameters->universe.comoving, start, end) / output->interval - 1e-9) - 1
+            : 0;
     for (size_t t = 0; t < output->times.count; t++)
         between += output->times.values[t] > start && output->times.values[t] < end;
     return !output->snapshots ? 0 : end > start ? between + 2 : 1;
@@ -65,7 +68,8 @@ bool dry_run(Parameters *parameters, Error *error)
     if (!plan_check(parameters, error) || !start_survey(parameters, &total, &start, error) ||
         !plan_check_span(parameters, start, error))
         return false;
-    const double host = (double)total * (double)plan_bytes_per_body(parameters) + RANK_BYTES * comm_size();
+    const double host =
+        (double)total * (double)plan_bytes_per_body(parameters, total) + RANK_BYTES * comm_size();
     const double checkpoint = (double)checkpoint_bytes(parameters, total),
                  snapshot = (double)snapshot_size(parameters, total);
     const double count = snapshot_count(parameters, start),

@@ -13,12 +13,12 @@
 /* The keys that say how well a run is computed or what it writes, and not what it simulates. */
 static const char may_change[] =
     "@(gravity.@(accuracy|theta|device|vectors)|time.@(end|step|min_step|max_steps|eta|tolerance)|"
-    "@(mpi|output|checkpoint|render).*|measure.galaxies)";
+    "@(mpi|output|checkpoint|render).*|measure.@(galaxies|power*))";
 
 /* Leaving these out asks for no new derivation. */
 static const char stays_derived[] = "time.@(step|min_step|tolerance)";
 
-static const char input_files[] = "@(input|galaxy.*).file";
+static const char input_files[] = "@(input.file|galaxy.*.file|ic.spectrum)";
 
 static bool matches(const char *pattern, const char *key) { return !fnmatch(pattern, key, FNM_EXTMATCH); }
 

@@ -6,6 +6,7 @@
 #include "analysis/galaxy_table.h"
 #include "analysis/picture.h"
 #include "analysis/results.h"
+#include "core/expansion.h"
 #include "core/memory.h"
 #include "mpi/comm.h"
 
@@ -70,7 +71,9 @@ bool observer_open(Observer *observer, const SnapshotHeader *header, Error *erro
 
 static double intervals_until(const Observer *observer, double time)
 {
-    return floor((time - observer->film.start) / observer->parameters->render.interval + 1e-6);
+    return floor(time_between(observer->parameters->universe.comoving, observer->film.start, time) /
+                     observer->parameters->render.interval +
+                 1e-6);
 }
 
 static bool draw_if_due(Observer *observer, const Snapshot *snapshot, Error *error)

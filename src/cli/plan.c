@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/power.h"
 #include "cli/say.h"
 #include "integrators/schedule.h"
 #include "integrators/shared_step.h"
@@ -19,6 +20,10 @@
 /* A tolerance turns the default solver into the direct sum only up to this many bodies. */
 enum { MOST_BODIES_SUMMED = 65536 };
 
+/* In ln a. */
+#define COMOVING_STEP 0.025
+#define LONGEST_COMOVING_STEP 0.5
+
 #define MOST_STRIDES 1e12
 #define MOST_SNAPSHOTS 1e6
 
@@ -32,8 +37,9 @@ bool plan_check(const Parameters *parameters, Error *error)
     const TimeSettings *time = &parameters->time;
     const bool quad = time->precision == ARITHMETIC_QUAD;
     if (!parameters_given(parameters, "time.end"))
-        return error_input(error, "%s: the run has no end; give time.end",
-                           parameters->file ? parameters->file : "command line");
+        return error_input(error, "%s: the run has no end; give time.end%s",
+                           parameters->file ? parameters->file : "command line",
+                           parameters->universe.comoving ? " or time.end_redshift" : "");
     if (quad && parameters->gravity.solver != SOLVER_DIRECT && parameters_given(parameters, "gravity.solver"))
         return error_input(error, "%s: time.precision = quad needs gravity.solver = direct",
                            parameters_origin(parameters, "gravity.solver"));
@@ -86,9 +92,8 @@ static bool tighten_forces(Parameters *parameters, uint64_t bodies, Error *error
     return true;
 }
 
-size_t plan_bytes_per_body(const Parameters *parameters)
+static size_t stepping_bytes(const TimeSettings *time)
 {
-    const TimeSettings *time = &parameters->time;
     if (time->precision == ARITHMETIC_QUAD)
         return RUN_BYTES_PER_BODY + sizeof(Bodies){0}.quad / sizeof(Quad *) * sizeof(Quad) +
                shared_step_bytes_per_body_quad(time->integrator);
@@ -97,10 +102,16 @@ size_t plan_bytes_per_body(const Parameters *parameters)
                                      : shared_step_bytes_per_body_double(time->integrator));
 }
 
+size_t plan_bytes_per_body(const Parameters *parameters, uint64_t total)
+{
+    return stepping_bytes(&parameters->time) +
+           (size_t)(power_bytes(power_mesh_side(parameters, total)) / (double)total);
+}
+
 bool plan_check_span(const Parameters *parameters, double start, Error *error)
 {
-    const double span = parameters->time.end - start;
-    if (span < 0)
+    const double span = time_between(parameters->universe.comoving, start, parameters->time.end);
+    if (parameters->time.end < start)
         return error_input(error, "%s: time.end is %g, but the bodies start at %g; give a later one",
                            parameters_origin(parameters, "time.end"), parameters->time.end, start);
     if (parameters->output.interval > 0 && span / parameters->output.interval > MOST_SNAPSHOTS)
@@ -120,7 +131,8 @@ bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Err
     comm_sum_counts(counts, TYPE_COUNT);
     const uint64_t total = counts_total(counts);
     return check_softening(parameters, counts, error) && tighten_forces(parameters, total, error) &&
-           capacity_check("this time.integrator", total, plan_bytes_per_body(parameters), error);
+           capacity_check(parameters->measure.power_mesh ? "this measure.power_mesh" : "this time.integrator",
+                          total, plan_bytes_per_body(parameters, total), error);
 }
 
 static bool settle_tolerance(Parameters *parameters, const GravityState *forces, Error *error)
@@ -145,17 +157,24 @@ static bool settle_tolerance(Parameters *parameters, const GravityState *forces,
 bool plan_steps(Parameters *parameters, const System *system, double start, Error *error)
 {
     TimeSettings *time = &parameters->time;
-    const double given = time->step, span = time->end - start;
+    const bool comoving = parameters->universe.comoving;
+    const double given = time->step, span = time_between(comoving, start, time->end);
+    if (comoving && given > LONGEST_COMOVING_STEP)
+        return error_input(error,
+                           "%s: time.step is in ln a, and %g is too long to follow the expansion; give at "
+                           "most %g, or leave it out",
+                           parameters_origin(parameters, "time.step"), given, LONGEST_COMOVING_STEP);
     if (given == 0) {
-        const double derived = derive_longest_step(system);
+        const double derived = comoving ? COMOVING_STEP : derive_longest_step(system);
         time->step = fmax(time->min_step, isfinite(derived) ? derived : span > 0 ? span : 1);
     }
     if (given == 0 || time->adaptive)
         time->step = schedule_fitted_step(&parameters->output, time->step);
     if (time->step != given)
         say("%s: time.step=%.15g",
-            given > 0 ? "Longest step shortened to divide the interval of output"
-                      : "Longest step derived from the system",
+            given > 0  ? "Longest step shortened to divide the interval of output"
+            : comoving ? "Longest step, in ln a"
+                       : "Longest step derived from the system",
             time->step);
     if (time->min_step == 0)
         time->min_step = ldexp(time->step, -40);

@@ -11,7 +11,7 @@ bool plan_check(const Parameters *parameters, Error *error);
 bool plan_check_span(const Parameters *parameters, double start, Error *error);
 
 /* At the peak of a run. */
-size_t plan_bytes_per_body(const Parameters *parameters);
+size_t plan_bytes_per_body(const Parameters *parameters, uint64_t total);
 
 /* Once there are bodies at the time `start`: the solver and the accuracy that the integrator needs. */
 bool plan_forces(Parameters *parameters, const Bodies *bodies, double start, Error *error);

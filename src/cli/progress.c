@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/expansion.h"
 #include "mpi/comm.h"
 
 /* Seconds between lines. In a log they grow to a tenth of the time so far. */
@@ -13,10 +14,11 @@
 #define SHORTEST_PAUSE 2.0
 #define LONGEST_PAUSE 300.0
 
-Progress progress_start(double start, double resumed, double end)
+Progress progress_start(bool comoving, double start, double resumed, double end)
 {
     const double now = omp_get_wtime();
-    return (Progress){.start = start,
+    return (Progress){.comoving = comoving,
+                      .start = start,
                       .resumed = resumed,
                       .end = end,
                       .began = now,
@@ -53,8 +55,8 @@ void progress_show(Progress *progress, double time, uint64_t steps, double energ
         return;
     const double done = (time - progress->start) / (progress->end - progress->start);
     progress_clear(progress);
-    fprintf(stderr, "%3.0f%%  t = %-10.5g step %-7" PRIu64 " dE/E = %+.1e  %s left%s", floor(100 * done),
-            time, steps, energy_error,
+    fprintf(stderr, "%3.0f%%  %s = %-10.5g step %-7" PRIu64 " dE/E = %+.1e  %s left%s", floor(100 * done),
+            time_symbol(progress->comoving), time, steps, energy_error,
             duration_of(spent * (progress->end - time) / (time - progress->resumed)).text,
             progress->live ? "" : "\n");
     progress->shown = now;

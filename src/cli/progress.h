@@ -8,10 +8,10 @@
 typedef struct {
     double start, resumed, end; /* simulation times */
     double began, shown;        /* wall times */
-    bool live, line_open;
+    bool comoving, live, line_open;
 } Progress;
 
-Progress progress_start(double start, double resumed, double end);
+Progress progress_start(bool comoving, double start, double resumed, double end);
 void progress_show(Progress *progress, double time, uint64_t steps, double energy_error);
 
 /* Makes way for a message. */

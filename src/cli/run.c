@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/collision.h"
+#include "analysis/power.h"
 #include "cli/commands.h"
 #include "cli/dry_run.h"
 #include "cli/machine.h"
@@ -20,6 +21,15 @@ static bool has_ended(const Run *run)
            (run_is_out_of_steps(run) && run->integrator->active_level == 0);
 }
 
+static bool write_power(const Run *run, uint64_t number, Error *error)
+{
+    const size_t side = power_mesh_side(run->parameters, run->integrator->body_count);
+    char *path = run_folder_power(run->parameters->output.dir, number);
+    const bool written = !side || power_write(path, &run->snapshot, side, error);
+    free(path);
+    return written;
+}
+
 static bool write_snapshot(Run *run, Error *error)
 {
     const OutputSettings *output = &run->parameters->output;
@@ -29,8 +39,10 @@ static bool write_snapshot(Run *run, Error *error)
     Bodies *sample = whole ? NULL : subsample_of(run->snapshot.bodies, output->subsample);
     const Snapshot snapshot = {whole ? run->snapshot.bodies : sample, run->snapshot.header};
     char *path = run_folder_snapshot(output->dir, number);
-    const bool written = folder_lock_check(run->lock, error) &&
-                         snapshot_write_durably(path, &snapshot, run->parameters, error);
+    const bool written =
+        folder_lock_check(run->lock, error) &&
+        snapshot_write_durably(path, &snapshot, 1 / run_velocity_ratio(run), run->parameters, error) &&
+        write_power(run, number, error);
     free(path);
     bodies_destroy(sample);
     timers_charge(&run->timers, PHASE_OUTPUT);
@@ -43,11 +55,14 @@ static bool record(Run *run, Due due, Error *error)
     Due *recorded = &run->milestone.recorded;
     due = (Due){due.snapshot && !recorded->snapshot, due.diagnostics && !recorded->diagnostics};
     *recorded = (Due){due.snapshot || recorded->snapshot, due.diagnostics || recorded->diagnostics};
-    if (due.snapshot || due.diagnostics || run->may_collide)
+    const bool measured = due.diagnostics || run->may_collide || run->log.comoving;
+    if (due.snapshot || measured)
         gravity_fetch(run->system.gravity);
     const Conserved before = run->conserved;
-    if (due.diagnostics || run->may_collide)
+    if (measured)
         run->conserved = run_measure(run);
+    if (run->log.comoving && integrator_arrived(run->integrator))
+        run->log.cosmic = cosmic_energy_advanced(run->log.cosmic, &run->conserved, run->snapshot.header.time);
     if (run->may_collide && !collision_check(run->snapshot.bodies, &before, &run->conserved, error))
         return false;
     if (due.diagnostics && !observer_record(run->observer, &run->snapshot, error))
@@ -61,11 +76,13 @@ static bool record(Run *run, Due due, Error *error)
     return logged;
 }
 
+static const char *symbol_of(const Run *run) { return time_symbol(run->snapshot.header.comoving); }
+
 static void announce(const Run *run)
 {
     const GravityState *forces = gravity_state(run->system.gravity);
-    say("Running %" PRIu64 " bodies from t = %g to %g into %s; ranks: %d, threads each: %d, solver: %s (%s)",
-        run->integrator->body_count, run->snapshot.header.time, run->parameters->time.end,
+    say("Running %" PRIu64 " bodies from %s = %g to %g into %s; ranks: %d, threads each: %d, solver: %s (%s)",
+        run->integrator->body_count, symbol_of(run), run->snapshot.header.time, run->parameters->time.end,
         run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->hardware);
     say_machine();
     if (forces->checks)
@@ -85,11 +102,15 @@ static bool take_substep(Run *run, Error *error)
     const Schedule *schedule = &run->schedule;
     if (integrator_arrived(integrator))
         integrator_begin_stride(integrator, schedule_next(&run->schedule, run->parameters));
+    SnapshotHeader *header = &run->snapshot.header;
+    if (header->comoving)
+        integrator->epoch = (Epoch){&run->expansion, schedule->from, schedule->time};
     if (!integrator->advance(integrator, error))
         return false;
     const bool arrived = integrator_arrived(integrator);
-    run->snapshot.header.time =
-        arrived ? schedule->time : schedule->from + stride_elapsed(integrator->stride);
+    header->time = arrived ? schedule->time
+                           : time_after(header->comoving, schedule->from, stride_elapsed(integrator->stride));
+    header->redshift = header->comoving ? 1 / header->time - 1 : 0;
     run->milestone.steps = integrator->effort.steps;
     run->milestone.recorded = (Due){0};
     progress_show(&run->progress, run->snapshot.header.time, integrator->effort.steps, run->log.energy_error);
@@ -129,7 +150,8 @@ static bool carry_out(Run *run, Error *error)
     const double *time = &run->snapshot.header.time;
     announce(run);
     run->integrator->may_reside = true;
-    run->progress = progress_start(run->schedule.start, *time, run->parameters->time.end);
+    run->progress =
+        progress_start(run->snapshot.header.comoving, run->schedule.start, *time, run->parameters->time.end);
     alarm_arm(&run->alarm, run->integrator->body_count);
     AlarmCause cause = ALARM_NONE;
     const bool fine = evolve(run, &cause, error);
@@ -137,17 +159,17 @@ static bool carry_out(Run *run, Error *error)
     if (!fine) {
         const Error failure = *error;
         *error = (Error){0};
-        return error_failure(error, "at t = %.10g, %s. The output so far is in %s", *time, failure.message,
-                             run->parameters->output.dir);
+        return error_failure(error, "at %s = %.10g, %s. The output so far is in %s", symbol_of(run), *time,
+                             failure.message, run->parameters->output.dir);
     }
     if (cause >= ALARM_TIME_LIMIT) {
         error_record(error, STATUS_STOPPED,
-                     "stopped at t = %.10g %s, with a checkpoint in %s; the same command resumes", *time,
-                     alarm_reason(cause), run->parameters->output.dir);
+                     "stopped at %s = %.10g %s, with a checkpoint in %s; the same command resumes",
+                     symbol_of(run), *time, alarm_reason(cause), run->parameters->output.dir);
         return false;
     }
-    say("%s at t = %g after %" PRIu64 " steps and %s; largest |dE/E| = %.2g",
-        *time < run->parameters->time.end ? "Reached time.max_steps" : "Finished", *time,
+    say("%s at %s = %g after %" PRIu64 " steps and %s; largest |dE/E| = %.2g",
+        *time < run->parameters->time.end ? "Reached time.max_steps" : "Finished", symbol_of(run), *time,
         run->milestone.steps, duration_of(omp_get_wtime() - run->progress.began).text,
         run->log.worst_energy_error);
     return true;
@@ -161,8 +183,8 @@ bool command_run(const Arguments *arguments, Error *error)
                .alarm = alarm_create(&arguments->parameters->checkpoint)};
     const bool done = run_open(&run, error) && (!run.integrator || carry_out(&run, error));
     if (done && !run.integrator)
-        say("The run in %s is already finished, at t = %g after %" PRIu64 " steps; a larger %s continues it",
-            run.parameters->output.dir, run.snapshot.header.time, run.milestone.steps,
+        say("The run in %s is already finished, at %s = %g after %" PRIu64 " steps; a larger %s continues it",
+            run.parameters->output.dir, symbol_of(&run), run.snapshot.header.time, run.milestone.steps,
             run.snapshot.header.time < run.parameters->time.end ? "time.max_steps" : "time.end");
     run_close(&run);
     return done;

@@ -7,6 +7,12 @@
 
 #define APPEND(table, row, error) table_append(table, row, sizeof(row) / sizeof *(row), error)
 
+RunLog run_log_start(const Conserved *first, const SnapshotHeader *header)
+{
+    return (RunLog){
+        .first = *first, .comoving = header->comoving, .cosmic = cosmic_energy_start(first, header->time)};
+}
+
 bool run_log_open(RunLog *log, const char *folder, Error *error)
 {
     char *phases = NULL;
@@ -32,6 +38,8 @@ void run_log_list_state(RunLog *log, Ledger *ledger)
     LEDGER_ADD(ledger, "log.energy_error", log->energy_error);
     LEDGER_ADD(ledger, "log.worst_energy_error", log->worst_energy_error);
     LEDGER_ADD(ledger, "log.checks", log->checks);
+    if (log->comoving)
+        LEDGER_ADD(ledger, "log.cosmic", log->cosmic);
 }
 
 /* A parabolic encounter has no energy to compare with, so its kinetic and potential energy stand in. */
@@ -57,7 +65,8 @@ static bool log_timing(RunLog *log, const Timers *timers, double time, Error *er
 bool run_log_state(RunLog *log, const Integrator *integrator, double time, const Conserved *now, Error *error)
 {
     const System *system = &integrator->system;
-    log->energy_error = energy_error(&log->first, now);
+    log->energy_error =
+        log->comoving ? cosmic_energy_error(log->cosmic, now, time) : energy_error(&log->first, now);
     log->worst_energy_error = fmax(log->worst_energy_error, fabs(log->energy_error));
     const double *p = now->momentum, *l = now->angular_momentum, *c = now->centre_of_mass;
     // clang-format off

@@ -1,19 +1,24 @@
 /* A run's tables: diagnostics.csv, timing.csv and force_error.csv. Every function is collective. */
 #pragma once
 
-#include "analysis/conserved.h"
+#include "analysis/cosmic_energy.h"
 #include "integrators/integrator.h"
+#include "io/snapshot.h"
 #include "io/table.h"
 
 typedef struct {
     Table diagnostics, timing, force_error;
     Conserved first;
+    bool comoving;
+    CosmicEnergy cosmic; /* of a comoving run, which advances it with every stride */
     double energy_error, worst_energy_error;
     uint64_t checks; /* of the force error, that have a row */
     Timers logged;   /* at the latest row */
 } RunLog;
 
-/* The log is zeroed but for `first`, or has had its state read back. */
+RunLog run_log_start(const Conserved *first, const SnapshotHeader *header);
+
+/* The log has been started, or has had its state read back. */
 bool run_log_open(RunLog *log, const char *folder, Error *error);
 
 void run_log_list_state(RunLog *log, Ledger *ledger);

@@ -11,6 +11,7 @@
 #include "cli/plan.h"
 #include "cli/say.h"
 #include "cli/start.h"
+#include "cli/universe.h"
 #include "core/paths.h"
 #include "io/capacity.h"
 #include "io/checkpoint.h"
@@ -64,6 +65,8 @@ static bool create_gravity(Run *run, Error *error)
     Bodies *bodies = run->snapshot.bodies;
     if (parameters->time.precision == ARITHMETIC_QUAD)
         bodies_add_quad(bodies);
+    if (run->snapshot.header.comoving)
+        run->expansion = universe_expansion(parameters, &run->snapshot.header);
     run->timers = timers_start();
     run->system = (System){&parameters->time, &parameters->gravity, bodies,
                            gravity_create(&parameters->gravity, bodies, &run->timers, error), &run->timers};
@@ -92,21 +95,32 @@ static bool has_unsoftened(const Run *run)
     return comm_total(count) > 0;
 }
 
+static void scale_velocities(const Bodies *bodies, double factor)
+{
+    for (int k = 0; k < 3 && factor != 1; k++)
+        for (size_t i = 0; i < bodies->count; i++)
+            bodies->velocity[k][i] *= factor;
+}
+
 static bool begin(Run *run, Error *error)
 {
     Parameters *parameters = run->parameters;
     if (!start_simulation(parameters, &run->snapshot, error))
         return false;
     const double start = run->snapshot.header.time;
-    if (!plan_forces(parameters, run->snapshot.bodies, start, error) || !create_gravity(run, error) ||
-        !gravity_compute(run->system.gravity, (GravityRequest){0}, error) ||
+    scale_velocities(run->snapshot.bodies, run_velocity_ratio(run));
+    if (!plan_forces(parameters, run->snapshot.bodies, start, error) || !create_gravity(run, error))
+        return false;
+    system_cap_softening(&run->system, &run->expansion, start);
+    if (!gravity_compute(run->system.gravity, (GravityRequest){0}, error) ||
         !plan_steps(parameters, &run->system, start, error))
         return false;
     run->integrator = integrator_create(&run->system);
     run->observer = observer_create(parameters, start);
     run->schedule = schedule_create(parameters, start);
-    run->may_collide = !parameters->time.adaptive && has_unsoftened(run);
-    run->log = (RunLog){.first = run->conserved = run_measure(run)};
+    run->may_collide = !parameters->time.adaptive && !run->snapshot.header.comoving && has_unsoftened(run);
+    run->conserved = run_measure(run);
+    run->log = run_log_start(&run->conserved, &run->snapshot.header);
     return true;
 }
 
@@ -162,6 +176,7 @@ static bool read_system(Run *run, Checkpoint *checkpoint, const Found *found, Er
         !plan_forces(parameters, bodies, run->schedule.start, error) ||
         !keys_check(parameters, &found->keys, error) || !create_gravity(run, error))
         return false;
+    run->log.comoving = run->snapshot.header.comoving;
     run->integrator = integrator_create(&run->system);
     run->observer = observer_create(parameters, run->schedule.start);
     return checkpoint_read_added_columns(checkpoint, bodies, error) &&
@@ -219,13 +234,16 @@ static bool find_checkpoint(Run *run, Found *found, Error *error)
 
 static bool resume(Run *run, const Found *found, Error *error)
 {
+    system_cap_softening(&run->system, &run->expansion,
+                         integrator_arrived(run->integrator) ? run->schedule.time : run->schedule.from);
     if (!gravity_resume(run->system.gravity, run->integrator->active_level, found->ranks == comm_size(),
                         error) ||
         !plan_steps(run->parameters, &run->system, run->schedule.start, error))
         return false;
     schedule_adapt(&run->schedule, run->parameters);
-    say("Resuming from the checkpoint at t = %.10g, written by %d rank%s", run->snapshot.header.time,
-        found->ranks, found->ranks == 1 ? "" : "s");
+    say("Resuming from the checkpoint at %s = %.10g, written by %d rank%s",
+        time_symbol(run->snapshot.header.comoving), run->snapshot.header.time, found->ranks,
+        found->ranks == 1 ? "" : "s");
     return true;
 }
 

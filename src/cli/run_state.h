@@ -27,6 +27,7 @@ typedef struct {
     Snapshot snapshot; /* its time is that of the latest substep */
     Milestone milestone;
     Timers timers;
+    Expansion expansion; /* of a comoving run, whose bodies' velocities are momenta as in Epoch */
     System system;
     Integrator *integrator; /* NULL in a run that was over before this job */
     Schedule schedule;
@@ -50,8 +51,15 @@ bool run_checkpoint(Run *run, CheckpointAge age, bool with_bodies, Error *error)
 static inline Conserved run_measure(const Run *run)
 {
     const Bodies *bodies = run->snapshot.bodies;
-    return (bodies->quad.potential ? conserved_measure_quad : conserved_measure_double)(bodies,
-                                                                                        run->system.physics);
+    const Conserved sums = (bodies->quad.potential ? conserved_measure_quad
+                                                   : conserved_measure_double)(bodies, run->system.physics);
+    return run->snapshot.header.comoving ? cosmic_energy_peculiar(sums, run->snapshot.header.time) : sums;
+}
+
+/* A body's velocity in the run, over that in a snapshot. */
+static inline double run_velocity_ratio(const Run *run)
+{
+    return run->snapshot.header.comoving ? pow(run->snapshot.header.time, 1.5) : 1;
 }
 
 static inline bool run_is_out_of_steps(const Run *run)

@@ -9,9 +9,11 @@
 #include "analysis/view.h"
 #include "cli/briefing.h"
 #include "cli/say.h"
+#include "cli/universe.h"
 #include "core/memory.h"
 #include "ic/galaxies.h"
 #include "ic/labels.h"
+#include "ic/lattice.h"
 #include "io/capacity.h"
 #include "io/type_counts.h"
 #include "mpi/comm.h"
@@ -20,53 +22,14 @@ static const char units_remedy[] =
     "give units.system, such as nbody (G = 1) or galactic (kpc, 1e10 Msun, km/s); "
     "`orbis help units` lists them";
 
-/* A key supplies a number that the file lacks, and must not contradict one that it has. */
-static bool supply(const Parameters *parameters, const char *key, double given, double *stated, Error *error)
-{
-    if (!parameters_given(parameters, key))
-        return true;
-    if (*stated != 0 && fabs(*stated - given) > 1e-6 * given)
-        return error_input(error, "%s: %s is %g, but %s has %g; leave the key out",
-                           parameters_origin(parameters, key), key, given, parameters->input.file, *stated);
-    *stated = given;
-    return true;
-}
-
-static bool settle_universe(const Parameters *parameters, SnapshotHeader *header, Error *error)
-{
-    const UniverseSettings *given = &parameters->universe;
-    if (given->comoving && header->time <= 0)
-        return error_input(
-            error, "%s: cosmology.comoving makes the time a scale factor, but it is %g; leave the key out",
-            parameters_origin(parameters, "cosmology.comoving"), header->time);
-    if (given->comoving && !header->comoving) {
-        header->comoving = true;
-        header->redshift = 1 / header->time - 1;
-    }
-    return supply(parameters, "box.size", given->box_size, &header->box_size, error) &&
-           supply(parameters, "cosmology.omega_matter", given->omega_matter, &header->omega_matter, error) &&
-           supply(parameters, "cosmology.omega_lambda", given->omega_lambda, &header->omega_lambda, error) &&
-           supply(parameters, "cosmology.hubble", given->hubble, &header->hubble, error);
-}
-
-/* MUSIC and monofonIC record no units, but only one system gives their box the density of the header. */
-static void infer_units(Snapshot *start)
-{
-    double mass = 0;
-    for (size_t i = 0; i < start->bodies->count; i++)
-        mass += start->bodies->mass[i];
-    comm_sum(&mass, 1);
-    const UnitSystem system = units_from_density(mass, start->header.box_size, start->header.omega_matter);
-    if (system != UNITS_AUTO)
-        say("The mass in the box agrees with omega_matter in %s units", unit_system_names[system]);
-    start->header.units = units_of_system(system);
-}
+/* The default softening of a lattice, in units of its spacing. */
+#define LATTICE_SOFTENING (1.0 / 30)
 
 static bool settle_units(const Parameters *parameters, Snapshot *start, Error *error)
 {
     SnapshotHeader *header = &start->header;
-    if (!units_known(header->units) && header->comoving && header->box_size > 0 && header->omega_matter > 0)
-        infer_units(start);
+    if (!units_known(header->units))
+        header->units = universe_infer_units(start);
     if (!units_known(header->units))
         header->units = units_of_system(parameters->units);
     if (parameters->units == UNITS_AUTO || units_match(header->units, parameters->units))
@@ -97,14 +60,8 @@ static bool check_nothing_is_guessed(const Parameters *parameters, const Snapsho
                            " gas particles, and Orbis has no gas physics; input.gas=collisionless "
                            "makes them ordinary bodies",
                            file, gas);
-    if (file && header->box_size > 0 && !parameters_given(parameters, "box.periodic"))
-        return error_input(error,
-                           "%s has a box of side %g; state box.periodic=no to run it with open boundaries",
-                           file, header->box_size);
-    if ((header->comoving || header->redshift != 0) && !parameters_given(parameters, "cosmology.comoving"))
-        return error_input(error,
-                           "%s is at redshift %g; state cosmology.comoving=no to run it without expansion",
-                           file, header->redshift);
+    if (!universe_check_stated(parameters, header, error))
+        return false;
     return units_known(header->units) ||
            error_input(error, "%s does not state its units; %s", file, units_remedy);
 }
@@ -132,6 +89,14 @@ static bool adopt_file(const Parameters *parameters, GalaxyPlan *galaxy, size_t 
     return plan_adopt(galaxy, snapshot.bodies, error);
 }
 
+/* Frees the list. */
+static void adopt_softening(Parameters *parameters, char *list, const char *source)
+{
+    parameters_set(parameters, text_of("gravity.softening"), text_of(list), 0, &(Error){0});
+    say("Softening derived from %s: gravity.softening=%s", source, list);
+    free(list);
+}
+
 /* The galaxy that needs the shortest length decides that of a type. Types without bodies get the shortest of
  * all. */
 static void derive_softening(Parameters *parameters, const Plan *plan)
@@ -151,22 +116,26 @@ static void derive_softening(Parameters *parameters, const Plan *plan)
     char *list = NULL;
     for (int type = 0; type < (types > 1 ? TYPE_COUNT : 1); type++)
         string_append(&list, "%s%.3g", type ? "," : "", lengths[type] > 0 ? lengths[type] : shortest);
-    parameters_set(parameters, text_of("gravity.softening"), text_of(list), 0, &(Error){0});
-    say("Softening derived from the galaxies: gravity.softening=%s", list);
-    free(list);
+    adopt_softening(parameters, list, "the galaxies");
 }
 
 void start_derive_softening(Parameters *parameters)
 {
+    if (parameters->field.lattice && !parameters->softening.count) {
+        char *length = memory_printf("%.3g", LATTICE_SOFTENING * parameters->universe.box_size /
+                                                 (double)parameters->field.lattice);
+        adopt_softening(parameters, length, "the lattice");
+    }
     Plan plan = plan_create(parameters);
-    if (parameters->units != UNITS_AUTO && plan_complete(&plan, parameters, 1, &(Error){0}))
+    if (plan.count && parameters->units != UNITS_AUTO && plan_complete(&plan, parameters, 1, &(Error){0}))
         derive_softening(parameters, &plan);
     plan_free(&plan);
 }
 
 static bool refuse_no_bodies(const Parameters *parameters, Error *error)
 {
-    return error_input(error, "%s: there are no bodies; give input.file, or a [galaxy.NAME] section",
+    return error_input(error,
+                       "%s: there are no bodies; give input.file, a [galaxy.NAME] section or ic.lattice",
                        parameters->file ? parameters->file : "command line");
 }
 
@@ -192,8 +161,8 @@ static bool complete_plan(Parameters *parameters, size_t bytes_per_body, Plan *p
     return capacity_check(origin, plan_body_count(plan), bytes_per_body, error);
 }
 
-static bool generate(Parameters *parameters, size_t bytes_per_body, Snapshot *start, SnapshotSource *source,
-                     Error *error)
+static bool generate_galaxies(Parameters *parameters, size_t bytes_per_body, Snapshot *start,
+                              SnapshotSource *source, Error *error)
 {
     Plan plan = plan_create(parameters);
     *source = (SnapshotSource){.format = "galaxy models"};
@@ -207,15 +176,50 @@ static bool generate(Parameters *parameters, size_t bytes_per_body, Snapshot *st
     return start->bodies != NULL;
 }
 
+static SnapshotHeader lattice_header(const Parameters *parameters)
+{
+    return (SnapshotHeader){.time = parameters->field.time, .units = units_of_system(parameters->units)};
+}
+
+static uint64_t lattice_count(const Parameters *parameters)
+{
+    return parameters->field.lattice * parameters->field.lattice * parameters->field.lattice;
+}
+
+static bool generate_box(Parameters *parameters, size_t bytes_per_body, Snapshot *start,
+                         SnapshotSource *source, Error *error)
+{
+    SnapshotHeader *header = &start->header;
+    Spectrum spectrum;
+    *header = lattice_header(parameters);
+    *source = (SnapshotSource){.format = "lattice", .counts[1] = lattice_count(parameters)};
+    if (!universe_supply(parameters, header, error) || !universe_adopt(parameters, header, error) ||
+        !capacity_check("ic.lattice", lattice_count(parameters), bytes_per_body, error) ||
+        !lattice_spectrum(&spectrum, parameters, header, error))
+        return false;
+    start->bodies = lattice_generate(parameters, header, &spectrum);
+    say("Generated %" PRIu64 "^3 bodies of %.4g Msun/h at redshift %.4g from %s, with sigma8 = %.4g",
+        parameters->field.lattice,
+        header->omega_matter * units_critical_density(header->units) * pow(header->box_size, 3) /
+            (double)lattice_count(parameters) * header->units.mass / CGS_SOLAR_MASS,
+        header->redshift,
+        parameters->field.spectrum ? parameters->field.spectrum : "the fit of Eisenstein and Hu",
+        spectrum.sigma8);
+    spectrum_free(&spectrum);
+    start_derive_softening(parameters);
+    return true;
+}
+
 static bool load(Parameters *parameters, size_t bytes_per_body, Snapshot *start, SnapshotSource *source,
                  Error *error)
 {
     *start = (Snapshot){0};
     if (!(parameters->input.file ? snapshot_read(&parameters->input, bytes_per_body, start, source, error)
-                                 : generate(parameters, bytes_per_body, start, source, error)))
+                                 : (parameters->field.lattice ? generate_box : generate_galaxies)(
+                                       parameters, bytes_per_body, start, source, error)))
         return false;
     const bool relabel = parameters->input.file && parameters->galaxy_count;
-    return (settle_universe(parameters, &start->header, error) && settle_units(parameters, start, error) &&
+    return (universe_supply(parameters, &start->header, error) && settle_units(parameters, start, error) &&
             parameters_convert(parameters, start->header.units, start->header.comoving, error) &&
             (!relabel || labels_from_ids(parameters, start, error))) ||
            discard(start);
@@ -224,6 +228,18 @@ static bool load(Parameters *parameters, size_t bytes_per_body, Snapshot *start,
 bool start_bodies(Parameters *parameters, Snapshot *start, SnapshotSource *source, Error *error)
 {
     return load(parameters, STORED_BYTES_PER_BODY, start, source, error);
+}
+
+static bool check_reach(const Parameters *parameters, const char *key, NumberList lengths,
+                        const uint64_t *counts, Error *error)
+{
+    for (size_t type = lengths.count; lengths.count > 1 && type < TYPE_COUNT; type++)
+        if (counts[type])
+            return error_input(error,
+                               "%s: %s lists types 0 to %zu, but there are bodies of type %zu; extend the "
+                               "list, or give one length for all",
+                               parameters_origin(parameters, key), key, lengths.count - 1, type);
+    return true;
 }
 
 static bool fill_softening(Parameters *parameters, const uint64_t *counts, Error *error)
@@ -235,34 +251,19 @@ static bool fill_softening(Parameters *parameters, const uint64_t *counts, Error
             "the bodies of %s have no softening length; give gravity.softening, as one length for all "
             "or a list from type 0",
             parameters->input.file ? parameters->input.file : "a galaxy from a file");
-    for (size_t type = 0; type < TYPE_COUNT; type++) {
-        if (lengths.count > 1 && type >= lengths.count && counts[type])
-            return error_input(
-                error,
-                "%s: gravity.softening lists types 0 to %zu, but there are bodies of type %zu; "
-                "extend the list, or give one length for all",
-                parameters_origin(parameters, "gravity.softening"), lengths.count - 1, type);
-        parameters->gravity.softening[type] = parameters_softening(parameters, (int)type);
-    }
-    return true;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        parameters->gravity.softening[type] = list_for_type(lengths, type);
+    return check_reach(parameters, "gravity.softening", lengths, counts, error) &&
+           check_reach(parameters, "gravity.softening_cap", parameters->softening_cap, counts, error);
 }
 
 static bool check_request(const Parameters *parameters, Error *error)
 {
-    if (parameters->universe.periodic)
-        return error_input(error,
-                           "%s: Orbis cannot compute periodic gravity; box.periodic=no gives open boundaries",
-                           parameters_origin(parameters, "box.periodic"));
-    if (parameters->universe.comoving)
-        return error_input(error,
-                           "%s: Orbis cannot integrate in comoving coordinates; cosmology.comoving=no takes "
-                           "them as physical",
-                           parameters_origin(parameters, "cosmology.comoving"));
     if (parameters->output.format > FORMAT_HDF5)
         return error_input(
             error, "%s: output.format is for ic and convert; leave it out, and convert the HDF5 results",
             parameters_origin(parameters, "output.format"));
-    return true;
+    return universe_check_request(parameters, error);
 }
 
 /* A run draws frames when it writes diagnostics, and fits its longest step to the shortest of
@@ -289,6 +290,12 @@ static bool fit_frames(Parameters *parameters, const Snapshot *start, Error *err
                     error); /* refuses now what the first frame would */
 }
 
+static void fill_physics(Parameters *parameters, const SnapshotHeader *header)
+{
+    parameters->gravity.constant = header->units.constant;
+    parameters->gravity.box = header->box_size;
+}
+
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
 {
     SnapshotSource source;
@@ -296,21 +303,21 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
     if (!check_request(parameters, error) || !load(parameters, RUN_BYTES_PER_BODY, start, &source, error))
         return false;
     if (!check_nothing_is_guessed(parameters, &start->header, source.counts[0], error) ||
+        !universe_adopt(parameters, &start->header, error) || !universe_check_mass(start, error) ||
         !fill_softening(parameters, source.counts, error))
         return discard(start);
     if (!fit_frames(parameters, start, error))
         return discard(start);
-    SnapshotHeader isolated = {.time = start->header.time, .units = start->header.units};
-    memcpy(isolated.galaxy_names, start->header.galaxy_names, sizeof isolated.galaxy_names);
-    start->header = isolated;
-    parameters->gravity.constant = start->header.units.constant;
+    fill_physics(parameters, &start->header);
     return true;
 }
 
 bool start_again(Parameters *parameters, const Snapshot *resumed, Error *error)
 {
-    parameters->gravity.constant = resumed->header.units.constant;
-    return check_request(parameters, error) && fill_softening(parameters, (uint64_t[TYPE_COUNT]){0}, error) &&
+    SnapshotHeader header = resumed->header;
+    fill_physics(parameters, &header);
+    return check_request(parameters, error) && universe_adopt(parameters, &header, error) &&
+           fill_softening(parameters, (uint64_t[TYPE_COUNT]){0}, error) &&
            fit_frames(parameters, resumed, error);
 }
 
@@ -325,15 +332,17 @@ static bool survey_file(const Parameters *parameters, char *file, uint64_t *tota
     if (!snapshot_survey(&input, &own, &count, error))
         return false;
     *total += count;
-    header->units = first ? own.units : header->units;
-    header->time = parameters->input.file ? own.time : 0;
+    own.units = first ? own.units : header->units;
+    *header = parameters->input.file ? own : (SnapshotHeader){.units = own.units};
     return true;
 }
 
 bool start_survey(Parameters *parameters, uint64_t *total, double *time, Error *error)
 {
-    SnapshotHeader header = {.units = units_of_system(parameters->units)};
-    *total = 0;
+    SnapshotHeader header = parameters->field.lattice
+                                ? lattice_header(parameters)
+                                : (SnapshotHeader){.units = units_of_system(parameters->units)};
+    *total = lattice_count(parameters);
     bool found =
         check_request(parameters, error) &&
         (!parameters->input.file || survey_file(parameters, parameters->input.file, total, &header, error));
@@ -344,5 +353,7 @@ bool start_survey(Parameters *parameters, uint64_t *total, double *time, Error *
     }
     *time = header.time;
     return found && (*total || refuse_no_bodies(parameters, error)) &&
-           parameters_convert(parameters, header.units, false, error);
+           universe_supply(parameters, &header, error) && universe_check_stated(parameters, &header, error) &&
+           parameters_convert(parameters, header.units, header.comoving, error) &&
+           universe_adopt(parameters, &header, error);
 }

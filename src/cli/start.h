@@ -1,4 +1,4 @@
-/* The bodies that a command starts from: those of input.file, or of the [galaxy.NAME] sections. */
+/* The bodies that a command starts from: those of input.file, the [galaxy.NAME] sections or ic.lattice. */
 #pragma once
 
 #include "io/snapshot.h"
@@ -16,5 +16,5 @@ bool start_again(Parameters *parameters, const Snapshot *resumed, Error *error);
 /* How many bodies there will be, and at which time, from the headers of files alone. */
 bool start_survey(Parameters *parameters, uint64_t *total, double *time, Error *error);
 
-/* Sets gravity.softening from the galaxies, and says so, unless it was given or there are none. */
+/* Sets gravity.softening from the galaxies or the lattice, and says so, unless it was given. */
 void start_derive_softening(Parameters *parameters);

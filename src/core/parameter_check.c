@@ -97,6 +97,66 @@ static bool check_orbit(const Parameters *parameters, Error *error)
                        origin);
 }
 
+static bool require(const Parameters *parameters, const char *key, const char *example, Error *error)
+{
+    return parameters_given(parameters, key) ||
+           error_input(error, "%s: ic.lattice needs %s; give one such as %s", source_of(parameters), key,
+                       example);
+}
+
+static bool check_fitted_spectrum(const Parameters *parameters, Error *error)
+{
+    const UniverseSettings *universe = &parameters->universe;
+    if (universe->omega_baryon > universe->omega_matter)
+        return error_input(error, "%s: cosmology.omega_baryon, %g, is a part of omega_matter, %g; lower it",
+                           parameters_origin(parameters, "cosmology.omega_baryon"), universe->omega_baryon,
+                           universe->omega_matter);
+    if (parameters_given(parameters, "ic.spectrum_redshift"))
+        return error_input(error,
+                           "%s: ic.spectrum_redshift is that of a table; give ic.spectrum, or remove it",
+                           parameters_origin(parameters, "ic.spectrum_redshift"));
+    return require(parameters, "cosmology.sigma8", "0.81, or a table as ic.spectrum", error) &&
+           require(parameters, "cosmology.omega_baryon", "0.049", error) &&
+           require(parameters, "cosmology.spectral_index", "0.965", error);
+}
+
+/* A lattice implies its boundaries and its units. */
+static bool settle_lattice(Parameters *parameters, Error *error)
+{
+    const char *origin = parameters_origin(parameters, "ic.lattice");
+    UniverseSettings *universe = &parameters->universe;
+    if (!origin)
+        return true;
+    if (parameters->input.file || parameters->galaxy_count)
+        return error_input(error, "%s: ic.lattice and %s both describe the bodies; keep one of the two",
+                           origin, parameters->input.file ? "input.file" : "[galaxy.NAME]");
+    if ((!universe->periodic && parameters_given(parameters, "box.periodic")) ||
+        (!universe->comoving && parameters_given(parameters, "cosmology.comoving")))
+        return error_input(
+            error,
+            "%s: ic.lattice makes a periodic, comoving box; leave box.periodic and cosmology.comoving out",
+            origin);
+    universe->periodic = universe->comoving = true;
+    if (parameters->units == UNITS_AUTO)
+        parameters->units = UNITS_COSMOLOGICAL;
+    if (parameters->units != UNITS_COSMOLOGICAL && parameters->units != UNITS_COSMOLOGICAL_KPC)
+        return error_input(error,
+                           "%s: ic.lattice needs a units.system of cosmological or cosmological_kpc; leave "
+                           "it out for the first",
+                           parameters_origin(parameters, "units.system"));
+    return require(parameters, "box.size", "100", error) &&
+           require(parameters, "cosmology.omega_matter", "0.31", error) &&
+           require(parameters, "cosmology.hubble", "0.68", error) &&
+           (parameters->field.spectrum || check_fitted_spectrum(parameters, error));
+}
+
+static bool check_by_type(const Parameters *parameters, const char *key, NumberList lengths, Error *error)
+{
+    return lengths.count <= TYPE_COUNT ||
+           error_input(error, "%s: %s has %zu lengths, but there are only %d particle types",
+                       parameters_origin(parameters, key), key, lengths.count, TYPE_COUNT);
+}
+
 static bool check_render(const Parameters *parameters, Error *error)
 {
     const RenderSettings *render = &parameters->render;
@@ -144,11 +204,10 @@ bool parameters_check(Parameters *parameters, Error *error)
 {
     for (size_t g = 0; parameters->input.file && g < parameters->galaxy_count; g++)
         parameters->galaxies[g].model = MODEL_LABEL;
-    if (parameters->softening.count > TYPE_COUNT)
-        return error_input(
-            error, "%s: gravity.softening has %zu lengths, but there are only %d particle types",
-            parameters_origin(parameters, "gravity.softening"), parameters->softening.count, TYPE_COUNT);
-    if (!check_exclusive(parameters, "output.times", "output.interval", error) ||
+    if (!check_by_type(parameters, "gravity.softening", parameters->softening, error) ||
+        !check_by_type(parameters, "gravity.softening_cap", parameters->softening_cap, error) ||
+        !settle_lattice(parameters, error) ||
+        !check_exclusive(parameters, "output.times", "output.interval", error) ||
         !check_increasing(parameters, "measure.fractions", parameters->measure.fractions, error) ||
         !check_sections(parameters, OWNER_GALAXY, error) ||
         !check_sections(parameters, OWNER_BACKGROUND, error) || !check_orbit(parameters, error) ||

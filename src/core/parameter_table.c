@@ -11,6 +11,7 @@
 #define POSITIVE ABOVE(0, INFINITY)
 #define NOT_NEGATIVE BETWEEN(0, INFINITY)
 #define ANY BETWEEN(-INFINITY, INFINITY)
+#define REDSHIFT ABOVE(-1, 1e6)
 #define LENGTH .dimension = DIMENSION_LENGTH
 #define MASS .dimension = DIMENSION_MASS
 #define TIME .dimension = DIMENSION_TIME
@@ -23,9 +24,8 @@
 
 const Parameter parameter_table[] = {
     {"input.file", FIELD(input.file), KIND_PATH,
-     .help =
-         "Initial conditions, in any format that Orbis reads. Without it, [galaxy.NAME] sections describe "
-         "the bodies."},
+     .help = "Initial conditions, in any format that Orbis reads. Without it, [galaxy.NAME] sections or "
+             "ic.lattice describe the bodies."},
     {"input.columns", FIELD(input.columns), KIND_TEXT,
      .help = "The columns of a text table that has no header, such as m,x,y,z,vx,vy,vz. It may also have id "
              "and type, and skip for a column to leave out."},
@@ -50,6 +50,9 @@ const Parameter parameter_table[] = {
          "The Plummer-equivalent length: one for all bodies, or a list from type 0 that reaches the highest "
          "type present. A pair uses the larger. Galaxy models derive their own; a file's bodies have no "
          "default."},
+    {"gravity.softening_cap", FIELD(softening_cap), KIND_LIST, POSITIVE,
+     .help = "In a comoving run, gravity.softening is comoving, and this is the most that it may be as a "
+             "physical length: one for all, or a list from type 0."},
     {"gravity.kernel", FIELD(gravity.kernel), KIND_CHOICE, "spline", CHOICES("spline", "plummer"),
      .help = "The shape of the softening. The spline is Newtonian from 2.8 lengths outwards."},
     {"gravity.device", FIELD(gravity.device), KIND_CHOICE, "auto", CHOICES("auto", "cpu", "gpu"),
@@ -71,9 +74,13 @@ const Parameter parameter_table[] = {
      .help = "The most that one message or one write carries. Lower it for an MPI library that fails on "
              "large ones."},
 
-    {"time.end", FIELD(time.end), KIND_NUMBER, ANY, TIME, .help = "The time at which the run ends."},
+    {"time.end", FIELD(time.end), KIND_NUMBER, ANY, TIME,
+     .help = "The time at which the run ends. In a comoving run, every time is a scale factor a, and every "
+             "step and interval is in ln a."},
+    {"time.end_redshift", FIELD(redshifts.end), KIND_NUMBER, REDSHIFT, .redshift_of = "time.end",
+     .help = "Sets time.end from a redshift."},
     {"time.step", FIELD(time.step), KIND_NUMBER, POSITIVE, TIME,
-     .help = "The longest step. If not given, it is derived from the system."},
+     .help = "The longest step. If not given, it is derived from the system, or is 0.025 in a comoving run."},
     {"time.min_step", FIELD(time.min_step), KIND_NUMBER, POSITIVE, TIME,
      .help = "The least step. A body that needs less stops the run. If not given, it is time.step / 2^40."},
     {"time.max_steps", FIELD(time.max_steps), KIND_COUNT, "0", NOT_NEGATIVE,
@@ -100,6 +107,8 @@ const Parameter parameter_table[] = {
      .help = "The simulation time between snapshots. The start and the end always get one."},
     {"output.times", FIELD(output.times), KIND_LIST, ANY, TIME,
      .help = "The times of snapshots, in increasing order, instead of output.interval."},
+    {"output.redshifts", FIELD(redshifts.outputs), KIND_LIST, REDSHIFT, .redshift_of = "output.times",
+     .help = "Sets output.times from redshifts, in any order."},
     {"output.diagnostics_interval", FIELD(output.diagnostics_interval), KIND_NUMBER, POSITIVE, TIME,
      .help = "The simulation time between rows of diagnostics.csv. If not given, render.interval, or else "
              "every longest step."},
@@ -131,23 +140,46 @@ const Parameter parameter_table[] = {
      .help = "Whether the checkpoint at a run's end holds the bodies, so that the run can be extended."},
 
     {"box.periodic", FIELD(universe.periodic), KIND_SWITCH, "no",
-     .help = "Must be stated for a file that has a box. Runs have open boundaries, so they take only no."},
+     .help = "Whether space repeats in a cube from 0 to box.size. Must be stated for a file that has a box."},
     {"box.size", FIELD(universe.box_size), KIND_NUMBER, POSITIVE,
-     .help = "For convert: the side of the box, if the file lacks it."},
+     .help = "The side of the box, if the file lacks it."},
 
     {"cosmology.comoving", FIELD(universe.comoving), KIND_SWITCH, "no",
+     .help = "Whether the box expands, and the time is its scale factor. Must be stated for a file that has "
+             "a redshift."},
+    {"cosmology.omega_matter", FIELD(universe.omega_matter), KIND_NUMBER, ABOVE(0, 100),
+     .help = "Today's density of all matter over the critical one, if the file lacks it."},
+    {"cosmology.omega_lambda", FIELD(universe.omega_lambda), KIND_NUMBER, BETWEEN(-100, 100),
      .help =
-         "Must be stated for a file that has a redshift. Runs take only no. For convert, yes says that the "
-         "file's time is a scale factor."},
-    {"cosmology.omega_matter", FIELD(universe.omega_matter), KIND_NUMBER, POSITIVE,
-     .help = "For convert: today's density of matter over the critical one, if the file lacks it."},
-    {"cosmology.omega_lambda", FIELD(universe.omega_lambda), KIND_NUMBER, NOT_NEGATIVE,
-     .help = "For convert: the same for the cosmological constant."},
+         "The same for the cosmological constant. If a file has neither, the default is a flat universe."},
     {"cosmology.hubble", FIELD(universe.hubble), KIND_NUMBER, ABOVE(0, 2),
-     .help = "For convert: h, the Hubble constant over 100 km/s/Mpc, if the file lacks it."},
+     .help = "h, the Hubble constant over 100 km/s/Mpc, if the file lacks it."},
+    {"cosmology.sigma8", FIELD(universe.sigma8), KIND_NUMBER, ABOVE(0, 100),
+     .help = "For ic.lattice: today's linear rms overdensity in spheres of 8 Mpc/h. A table has its own, and "
+             "is rescaled only if this is given."},
+    {"cosmology.omega_baryon", FIELD(universe.omega_baryon), KIND_NUMBER, BETWEEN(1e-6, 100),
+     .help = "For ic.lattice without a table: the part of omega_matter that is baryons."},
+    {"cosmology.spectral_index", FIELD(universe.spectral_index), KIND_NUMBER, ABOVE(0, 2),
+     .help = "For ic.lattice without a table: the slope of the primordial spectrum."},
 
     {"ic.seed", FIELD(seed), KIND_COUNT, "1", NOT_NEGATIVE,
-     .help = "The same seed gives the same galaxies, on any number of ranks."},
+     .help = "The same seed gives the same bodies, on any number of ranks."},
+    {"ic.lattice", FIELD(field.lattice), KIND_COUNT, BETWEEN(4, 65536),
+     .help = "Generates a periodic, comoving box with this many bodies a side."},
+    {"ic.time", FIELD(field.time), KIND_NUMBER, "0.02", ABOVE(0, 1),
+     .help = "The scale factor at which that box starts."},
+    {"ic.redshift", FIELD(redshifts.start), KIND_NUMBER, BETWEEN(0, 1e6), .redshift_of = "ic.time",
+     .help = "Sets ic.time from a redshift."},
+    {"ic.order", FIELD(field.order), KIND_COUNT, "2", BETWEEN(1, 2),
+     .help = "Of the Lagrangian perturbation theory; 1 is Zel'dovich's approximation."},
+    {"ic.amplitudes", FIELD(field.amplitudes), KIND_CHOICE, "random", CHOICES("random", "fixed"),
+     .help =
+         "random draws a Gaussian field. fixed gives each wave exactly the mean power, and the same phase."},
+    {"ic.spectrum", FIELD(field.spectrum), KIND_PATH,
+     .help = "A table of the linear power spectrum, such as CAMB's matterpower.dat or CLASS's pk.dat. "
+             "Without it, the fit of Eisenstein and Hu is used."},
+    {"ic.spectrum_redshift", FIELD(field.spectrum_redshift), KIND_NUMBER, BETWEEN(0, 1e6),
+     .help = "The redshift of that table. If not given, it is the one that CLASS wrote in it, or else 0."},
 
     {GALAXY(model), KIND_CHOICE, "plummer",
      CHOICES("plummer", "hernquist", "nfw", "king", "uniform", "disc", "file"), .models = PLACED,
@@ -235,7 +267,13 @@ const Parameter parameter_table[] = {
     {BACKGROUND(position), KIND_VECTOR, "0, 0, 0", ANY, LENGTH, .help = "Of its centre."},
 
     {"measure.galaxies", FIELD(measure.galaxies), KIND_SWITCH, "yes",
-     .help = "Whether a run whose bodies belong to named galaxies writes galaxies.csv."},
+     .help =
+         "Whether a run with open boundaries, whose bodies belong to named galaxies, writes galaxies.csv."},
+    {"measure.power", FIELD(measure.power), KIND_SWITCH, "yes",
+     .help = "Whether a periodic run writes the power spectrum with each snapshot."},
+    {"measure.power_mesh", FIELD(measure.power_mesh), KIND_COUNT, BETWEEN(4, 65536),
+     .help = "The cells a side on which it is measured, rounded up to a quick size. If not given, about one "
+             "cell a body."},
     {"measure.fractions", FIELD(measure.fractions), KIND_LIST, "0.1, 0.5, 0.9", BETWEEN(0.001, 0.999),
      .help = "The fractions of each galaxy's mass whose Lagrangian radii are measured."},
 

@@ -30,8 +30,9 @@ typedef struct {
     Range range;                /* of each number */
     const char *const *choices; /* in the order of the enum, ending with NULL */
     Dimension dimension;
-    unsigned models;     /* in a named section, FOR each model that takes the key; 0 for all */
-    const char *example; /* only for a key that those models must be given */
+    unsigned models;         /* in a named section, FOR each model that takes the key; 0 for all */
+    const char *example;     /* only for a key that those models must be given */
+    const char *redshift_of; /* the key that this one sets, to the scale factors of its redshifts */
 } Parameter;
 
 #define FOR(model) (1U << (model))

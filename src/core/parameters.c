@@ -148,6 +148,24 @@ bool parameters_take(Parameters *parameters, const GivenKey *given, Units units,
     return false;
 }
 
+static int by_size(const void *a, const void *b)
+{
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+/* A new string: the scale factors of a key's redshifts, in increasing order. */
+static char *scale_factors(Parameters *parameters, const Parameter *row)
+{
+    void *field = (char *)parameters + row->offset;
+    const NumberList redshifts = row->kind == KIND_LIST ? *(NumberList *)field : (NumberList){field, 1};
+    qsort(redshifts.values, redshifts.count, sizeof(double), by_size);
+    char *text = NULL;
+    for (size_t z = redshifts.count; z-- > 0;)
+        string_append(&text, "%s%s", text ? ", " : "", digits_of(1 / (1 + redshifts.values[z])).text);
+    return text;
+}
+
 bool parameters_set(Parameters *parameters, Text key, Text value, size_t line, Error *error)
 {
     GivenKey given = {
@@ -165,7 +183,12 @@ bool parameters_set(Parameters *parameters, Text key, Text value, size_t line, E
     given.has_unit = taken && parameter_has_unit(row, value);
     parameters->given = with_one_more(parameters->given, &parameters->given_count, sizeof given);
     parameters->given[parameters->given_count - 1] = given;
-    return taken;
+    if (!taken || !row->redshift_of)
+        return taken;
+    char *times = scale_factors(parameters, row);
+    const bool passed = parameters_set(parameters, text_of(row->redshift_of), text_of(times), line, error);
+    free(times);
+    return passed;
 }
 
 bool parameters_override(Parameters *parameters, const char *assignment, Error *error)
@@ -175,11 +198,9 @@ bool parameters_override(Parameters *parameters, const char *assignment, Error *
     return parameters_set(parameters, key, text_trim(value), 0, error);
 }
 
-double parameters_softening(const Parameters *parameters, int type)
+double list_for_type(NumberList list, int type)
 {
-    const NumberList lengths = parameters->softening;
-    return lengths.count ? lengths.values[(size_t)type < lengths.count ? (size_t)type : lengths.count - 1]
-                         : 0;
+    return list.count ? list.values[(size_t)type < list.count ? (size_t)type : list.count - 1] : 0;
 }
 
 /* One named section, or all the others if `section` is NULL. */
@@ -187,7 +208,7 @@ static void append_sections(char **text, const Parameters *parameters, Owner own
 {
     const void *fields = section ? (const void *)section : parameters;
     for (const Parameter *row = parameter_table; row->key; row++) {
-        if (parameter_owner(row) != owner)
+        if (parameter_owner(row) != owner || row->redshift_of)
             continue;
         char *key = parameter_key(row, section);
         if (parameter_starts_section(row))

@@ -40,7 +40,26 @@ typedef struct {
 typedef struct {
     bool periodic, comoving;
     double box_size, omega_matter, omega_lambda, hubble;
+    double omega_baryon, sigma8, spectral_index;
 } UniverseSettings;
+
+typedef enum { AMPLITUDES_RANDOM, AMPLITUDES_FIXED } Amplitudes;
+
+/* The random field from which a box is generated. */
+typedef struct {
+    uint64_t lattice; /* bodies a side; 0 if none is */
+    uint64_t order;
+    Amplitudes amplitudes;
+    double time;
+    char *spectrum; /* NULL when not given */
+    double spectrum_redshift;
+} FieldSettings;
+
+/* Only for parsing: each is passed on as scale factors. */
+typedef struct {
+    double start, end;
+    NumberList outputs;
+} Redshifts;
 
 /* A key that the user gave, and where: "collision.ini:12" or "command line". */
 typedef struct {
@@ -53,11 +72,14 @@ typedef struct {
     UnitSystem units;
     GravitySettings gravity; /* its softening and constant are filled in once the bodies are known */
     NumberList softening;    /* as given */
+    NumberList softening_cap;
     TimeSettings time;
     OutputSettings output;
     CheckpointSettings checkpoint;
     uint64_t chunk_bytes;
     UniverseSettings universe;
+    FieldSettings field;
+    Redshifts redshifts;
     uint64_t seed;
     Galaxy *galaxies;
     size_t galaxy_count;
@@ -105,8 +127,8 @@ static inline bool parameters_given(const Parameters *parameters, const char *ke
     return parameters_origin(parameters, key) != NULL;
 }
 
-/* The length that gravity.softening gives a type: the last of the list beyond its end, and 0 without one. */
-double parameters_softening(const Parameters *parameters, int type);
+/* What a list such as gravity.softening gives a type: its last beyond its end, and 0 if it is empty. */
+double list_for_type(NumberList list, int type);
 
 /* A new string: the present value of every field, derived ones too, as a parameter file. */
 char *parameters_text(const Parameters *parameters);

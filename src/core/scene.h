@@ -51,8 +51,9 @@ typedef struct {
 } OrbitSettings;
 
 typedef struct {
-    bool galaxies;
+    bool galaxies, power;
     NumberList fractions; /* increasing */
+    uint64_t power_mesh;  /* 0 when not given */
 } MeasureSettings;
 
 typedef enum { COLOUR_AUTO, COLOUR_GALAXY, COLOUR_COMPONENT } Colouring;

@@ -52,12 +52,17 @@ bool units_match(Units units, UnitSystem system)
 
 bool units_physical(Units units) { return units_known(units) && !units_match(units, UNITS_NBODY); }
 
+double units_hubble(Units units) { return CGS_HUBBLE_100 * units.length / units.velocity; }
+
+double units_critical_density(Units units)
+{
+    return 3 * pow(units_hubble(units), 2) / (8 * M_PI * units.constant);
+}
+
 UnitSystem units_from_density(double mass, double box_size, double omega_matter)
 {
     for (UnitSystem system = UNITS_COSMOLOGICAL; system <= UNITS_COSMOLOGICAL_KPC; system++) {
-        const Units units = units_of_system(system);
-        const double hubble = CGS_HUBBLE_100 * units.length / units.velocity;
-        const double critical = 3 * hubble * hubble / (8 * M_PI * units.constant);
+        const double critical = units_critical_density(units_of_system(system));
         /* Massive neutrinos may count in omega_matter and have no bodies. */
         if (fabs(mass / (omega_matter * critical * pow(box_size, 3)) - 1) < 0.05)
             return system;

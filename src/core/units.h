@@ -49,6 +49,10 @@ bool units_match(Units units, UnitSystem system);
 /* False when they are unknown, or are only labels on numbers for which G = 1. */
 bool units_physical(Units units);
 
+/* The Hubble constant and the critical density, in comoving units with their 1/h. */
+double units_hubble(Units units);
+double units_critical_density(Units units);
+
 /* The system in which a comoving box of this mass has the density that omega_matter says, or UNITS_AUTO. */
 UnitSystem units_from_density(double mass, double box_size, double omega_matter);
 

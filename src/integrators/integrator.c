@@ -1,5 +1,7 @@
 #include "integrators/integrator.h"
 
+#include <string.h>
+
 #include "integrators/leapfrog.h"
 #include "integrators/shared_step.h"
 #include "mpi/comm.h"
@@ -21,6 +23,14 @@ void integrator_list_state(Integrator *integrator, Ledger *ledger)
     LEDGER_ADD(ledger, "integrator.effort", integrator->effort);
     LEDGER_ADD(ledger, "integrator.active_level", integrator->active_level);
     integrator->list_state(integrator, ledger);
+}
+
+void system_cap_softening(const System *system, const Expansion *expansion, double a)
+{
+    double lengths[TYPE_COUNT];
+    memcpy(lengths, system->physics->softening, sizeof lengths);
+    if (expansion_cap_softening(expansion, a, lengths))
+        gravity_set_softening(system->gravity, lengths);
 }
 
 bool integrator_forces(Integrator *integrator, GravityRequest request, uint64_t active, Error *error)

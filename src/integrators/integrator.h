@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "core/expansion.h"
 #include "gravity/gravity.h"
 #include "integrators/body_step.h"
 
@@ -28,10 +29,19 @@ typedef struct {
     double shortest_step; /* in the latest stride */
 } Effort;
 
+/* Where a stride lies in an expanding universe. Its length is then in ln a, positions are comoving, and the
+ * bodies' velocities are the momenta a^2 dx/dt. Only the leapfrog follows it. */
+typedef struct {
+    const Expansion *expansion; /* NULL in static space */
+    double from;                /* the scale factor at which the stride begins */
+    double to;                  /* where it ends and the softening is capped anew; 0 to keep that */
+} Epoch;
+
 typedef struct Integrator Integrator;
 struct Integrator {
     System system;
     Stride stride;
+    Epoch epoch; /* its owner sets this for each substep */
     Effort effort;
     uint64_t body_count; /* over all ranks */
     int active_level;    /* of the latest request for forces */
@@ -72,6 +82,9 @@ static inline bool integrator_is_embedded(IntegratorKind kind)
 {
     return kind >= INTEGRATOR_CASH_KARP && kind <= INTEGRATOR_FEHLBERG;
 }
+
+/* Gives gravity the softening of the scale factor a, where the expansion has a cap. */
+void system_cap_softening(const System *system, const Expansion *expansion, double a);
 
 /* For the integrators themselves: gravity_compute, timed, for `active` bodies over all ranks. */
 bool integrator_forces(Integrator *integrator, GravityRequest request, uint64_t active, Error *error);

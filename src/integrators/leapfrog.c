@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "integrators/mesh_step.h"
 #include "integrators/motion.h"
 #include "integrators/step_limit.h"
 #include "mpi/comm.h"
@@ -35,7 +36,15 @@ typedef struct {
     uint64_t population[LEVELS]; /* over all ranks */
     uint64_t forces_since_rebuild;
     double previous_stride;
+    int mesh_level; /* of the mesh's step, which no body's exceeds; 0 without a mesh */
 } Leapfrog;
+
+/* The values are the powers of a by which the expansion weakens them. */
+typedef enum { KICK = 1, DRIFT = 2 } Motion;
+
+/* The half of a step that begins now, or that ends now. */
+#define OPENING 0.5
+#define CLOSING (-0.5)
 
 /* The lowest level whose steps end at this tick. */
 static int level_at(uint64_t tick) { return TICK_BITS - __builtin_ctzll(tick | STRIDE_TICKS); }
@@ -43,6 +52,20 @@ static int level_at(uint64_t tick) { return TICK_BITS - __builtin_ctzll(tick | S
 static double step_of(double stride, int level)
 {
     return stride * 0x1p-60 * (double)(int64_t)(STRIDE_TICKS >> level);
+}
+
+static double scale_factor(const Integrator *integrator)
+{
+    return integrator->epoch.from * exp(stride_elapsed(integrator->stride));
+}
+
+/* What multiplies the accelerations in a kick, or the velocities in a drift, that lasts for `span` from now
+ * or, if that is negative, until now. */
+static double weight_of(const Integrator *integrator, Motion motion, double span)
+{
+    const Expansion *expansion = integrator->epoch.expansion;
+    return fabs(expansion ? expansion->integral(expansion, (int)motion, scale_factor(integrator), span)
+                          : span);
 }
 
 static uint64_t population_from(const Leapfrog *leapfrog, int level)
@@ -53,10 +76,23 @@ static uint64_t population_from(const Leapfrog *leapfrog, int level)
     return count;
 }
 
+/* In physical terms, a step in ln a is H dt, softening grows as a, and accelerations fall as a^2. */
+static StepRule rule_now(const Leapfrog *leapfrog)
+{
+    StepRule rule = step_rule(&leapfrog->base.system, leapfrog->heavies);
+    const Expansion *expansion = leapfrog->base.epoch.expansion;
+    if (expansion) {
+        const double a = scale_factor(&leapfrog->base);
+        rule.eta *= a * pow(a * expansion_hubble(expansion, a), 2);
+        expansion_cap_softening(expansion, a, rule.softening);
+    }
+    return rule;
+}
+
 static StepRule rule_for_levels(const Leapfrog *leapfrog, int lowest)
 {
     const System *system = &leapfrog->base.system;
-    StepRule rule = step_rule(system, leapfrog->heavies);
+    StepRule rule = rule_now(leapfrog);
     rule.unit = system->time->step;
     rule.stride = leapfrog->base.stride.length / rule.unit;
     rule.per_stride_before = rule.unit / leapfrog->previous_stride;
@@ -103,29 +139,68 @@ static bool refuse_fastest(const Leapfrog *leapfrog, const StepRule *rule, Error
     return refuse_short_step(&leapfrog->base, 1 / sqrt(rate2), fastest, error);
 }
 
-static bool choose_levels(Leapfrog *leapfrog, int lowest, Error *error)
+/* Of the steps that may begin now. */
+static int lowest_level(const Leapfrog *leapfrog)
 {
+    const int level = level_at(leapfrog->base.stride.tick);
+    return level > leapfrog->mesh_level ? level : leapfrog->mesh_level;
+}
+
+static bool is_synchronised(const Leapfrog *leapfrog)
+{
+    return level_at(leapfrog->base.stride.tick) <= leapfrog->mesh_level;
+}
+
+static bool choose_levels(Leapfrog *leapfrog, Error *error)
+{
+    if (leapfrog->base.epoch.expansion) /* their rule knows neither momenta nor images */
+        leapfrog->heavies.least_mass = INFINITY;
     heavies_update(&leapfrog->heavies, &leapfrog->base.system);
     uint64_t counts[LEVELS + 1] = {0}, *too_fast = &counts[LEVELS];
-    const StepRule rule = rule_for_levels(leapfrog, lowest);
+    const StepRule rule = rule_for_levels(leapfrog, lowest_level(leapfrog));
     const double rate2 = motion_choose_levels(&leapfrog->base.system, &rule, leapfrog->trend, counts);
     *too_fast = sqrt(rate2) * least_step(&leapfrog->base) > 1;
     comm_sum_counts(counts, LEVELS + 1);
     if (*too_fast)
         return refuse_fastest(leapfrog, &rule, error);
-    for (int level = lowest; level < LEVELS; level++)
+    for (int level = level_at(leapfrog->base.stride.tick); level < LEVELS; level++)
         leapfrog->population[level] = counts[level];
     keep_pace(leapfrog);
     return true;
 }
 
-/* By this share of each active body's own step. */
-static void kick(const System *system, double stride, double share)
+/* Of that half of a step at this level. */
+static double kick_weight(const Leapfrog *leapfrog, int level, double half)
 {
-    double duration[LEVELS];
-    for (int level = 0; level < LEVELS; level++)
-        duration[level] = share * step_of(stride, level);
-    motion_kick(system, duration);
+    return weight_of(&leapfrog->base, KICK, half * step_of(leapfrog->base.stride.length, level));
+}
+
+static void kick(const Leapfrog *leapfrog, double half)
+{
+    double duration[LEVELS] = {0};
+    for (int level = deepest_level(leapfrog); level >= lowest_level(leapfrog); level--)
+        duration[level] = kick_weight(leapfrog, level, half);
+    motion_kick(&leapfrog->base.system, duration);
+}
+
+static void open_mesh_step(Leapfrog *leapfrog)
+{
+    const Integrator *integrator = &leapfrog->base;
+    const StepRule rule = rule_for_levels(leapfrog, level_at(integrator->stride.tick));
+    const double drift = weight_of(integrator, DRIFT, integrator->stride.length) / integrator->stride.length;
+    leapfrog->mesh_level =
+        level_for_rate(&rule, rule.unit * mesh_step_rate(&integrator->system, rule.eta, drift));
+    mesh_step_open(&integrator->system, kick_weight(leapfrog, leapfrog->mesh_level, OPENING));
+}
+
+/* The bodies' own last kicks have applied a part of the long range. */
+static void close_mesh_step(const Leapfrog *leapfrog)
+{
+    const double whole = kick_weight(leapfrog, leapfrog->mesh_level, CLOSING);
+    double rest[LEVELS] = {0};
+    for (int level = deepest_level(leapfrog); level > leapfrog->mesh_level; level--)
+        rest[level] = whole - kick_weight(leapfrog, level, CLOSING);
+    mesh_step_close(&leapfrog->base.system, rest);
 }
 
 typedef struct {
@@ -163,16 +238,17 @@ static bool inner_start(Inner *inner, const System *outer, int level, Error *err
 }
 
 /* Whether the outer bodies' share of every inner body's force is weak enough to be applied at this step. */
-static bool inner_is_separable(const Inner *inner, const System *outer, double step)
+static bool inner_is_separable(const Inner *inner, const Leapfrog *leapfrog, double step)
 {
+    const System *outer = &leapfrog->base.system;
+    const StepRule rule = rule_now(leapfrog);
     const Bodies *bodies = inner->system.bodies;
     double fastest = 0;
     for (size_t i = 0; i < bodies->count; i++) {
         double rest2 = 0;
         for (int k = 0; k < 3; k++)
             rest2 += pow(outer->bodies->acceleration[k][inner->origin[i]] - bodies->acceleration[k][i], 2);
-        const double softening = outer->physics->softening[bodies->type[i]];
-        fastest = fmax(fastest, acceleration_rate2(outer->time->eta, softening, sqrt(rest2)));
+        fastest = fmax(fastest, acceleration_rate2(rule.eta, rule.softening[bodies->type[i]], sqrt(rest2)));
     }
     comm_max(&fastest, 1);
     return fastest * step * step <= 2;
@@ -188,7 +264,7 @@ static bool try_split(Leapfrog *leapfrog, int level, int first, Inner *inner, Er
     gravity_release(outer->gravity);
     if (!inner_start(inner, outer, first, error))
         return false;
-    if (!inner_is_separable(inner, outer, step_of(leapfrog->base.stride.length, level))) {
+    if (!inner_is_separable(inner, leapfrog, step_of(leapfrog->base.stride.length, level))) {
         inner_free(inner);
         return true;
     }
@@ -221,21 +297,23 @@ static bool inner_evolve(Inner *inner, Leapfrog *leapfrog, double step, Error *e
     for (int k = 0; k < 3; k++)
         for (size_t i = 0; i < bodies->count; i++)
             bodies->velocity[k][i] = outer->velocity[k][inner->origin[i]];
-    kick(&inner->system, step, -0.5);
+    motion_kick(&inner->system, (double[LEVELS]){-weight_of(&leapfrog->base, KICK, OPENING * step)});
     Integrator *integrator = integrator_create(&inner->system);
     integrator_begin_stride(integrator, step);
+    integrator->epoch = (Epoch){leapfrog->base.epoch.expansion, .from = scale_factor(&leapfrog->base)};
     bool fine = true;
     while (fine && !integrator_arrived(integrator))
         fine = integrator->advance(integrator, error);
     Effort *effort = &leapfrog->base.effort;
     effort->body_forces += integrator->effort.body_forces;
     effort->shortest_step = fmin(effort->shortest_step, integrator->effort.shortest_step);
+    const double closing = weight_of(integrator, KICK, CLOSING * step);
     integrator->destroy(integrator);
     for (int k = 0; k < 3 && fine; k++)
         for (size_t i = 0; i < bodies->count; i++) {
             outer->position[k][inner->origin[i]] = bodies->position[k][i];
             outer->velocity[k][inner->origin[i]] =
-                bodies->velocity[k][i] - bodies->acceleration[k][i] * step / 2;
+                bodies->velocity[k][i] - bodies->acceleration[k][i] * closing;
         }
     return fine;
 }
@@ -244,14 +322,13 @@ static bool kick_and_drift(Leapfrog *leapfrog, Inner *inner, Error *error)
 {
     const System *system = &leapfrog->base.system;
     Stride *stride = &leapfrog->base.stride;
-    const int lowest = level_at(stride->tick);
     if (system->time->adaptive &&
-        !(choose_levels(leapfrog, lowest, error) && split(leapfrog, lowest, inner, error)))
+        !(choose_levels(leapfrog, error) && split(leapfrog, lowest_level(leapfrog), inner, error)))
         return false;
     const int deepest = deepest_level(leapfrog);
     const double step = step_of(stride->length, deepest);
-    kick(system, stride->length, 0.5);
-    motion_drift(system, step);
+    kick(leapfrog, OPENING);
+    motion_drift(system, weight_of(&leapfrog->base, DRIFT, step));
     if (inner->system.bodies && !inner_evolve(inner, leapfrog, step, error))
         return false;
     stride->tick += STRIDE_TICKS >> deepest;
@@ -263,28 +340,38 @@ static bool kick_and_drift(Leapfrog *leapfrog, Inner *inner, Error *error)
 static bool advance(Integrator *integrator, Error *error)
 {
     Leapfrog *leapfrog = (Leapfrog *)integrator;
+    const bool meshed = mesh_step_applies(&integrator->system);
+    if (meshed && is_synchronised(leapfrog))
+        open_mesh_step(leapfrog);
     const bool resident = integrator->may_reside && gravity_settle(integrator->system.gravity);
     Inner inner = {0};
     const bool moved = kick_and_drift(leapfrog, &inner, error);
     inner_free(&inner);
     if (!moved)
         return false;
-    const int level = level_at(integrator->stride.tick);
+    if (integrator_arrived(integrator) && integrator->epoch.to > 0)
+        system_cap_softening(&integrator->system, integrator->epoch.expansion, integrator->epoch.to);
+    const int level = is_synchronised(leapfrog) ? 0 : level_at(integrator->stride.tick);
     const uint64_t active = population_from(leapfrog, level);
     leapfrog->forces_since_rebuild += active;
     const bool refit =
         (double)leapfrog->forces_since_rebuild < REBUILD_AFTER * (double)integrator->body_count;
     const uint64_t into_period =
         (integrator->effort.body_forces + active) % (RESIDENT_FORCES * integrator->body_count);
+    const bool wraps = level == 0 && integrator->system.physics->box > 0;
     const GravityRequest request = {.level = level,
+                                    .range = level ? RANGE_SHORT : RANGE_BOTH,
                                     .refit = refit,
-                                    .keep_domains = resident && into_period >= leapfrog->forces_since_rebuild,
+                                    .keep_domains =
+                                        resident && !wraps && into_period >= leapfrog->forces_since_rebuild,
                                     .resident = resident};
     if (!refit)
         leapfrog->forces_since_rebuild = 0;
     if (!integrator_forces(integrator, request, active, error))
         return false;
-    kick(&integrator->system, integrator->stride.length, 0.5);
+    kick(leapfrog, CLOSING);
+    if (meshed && level == 0)
+        close_mesh_step(leapfrog);
     integrator->effort.steps += level == 0;
     timers_charge(integrator->system.timers, PHASE_INTEGRATE);
     return true;
@@ -296,6 +383,8 @@ static void list_state(Integrator *integrator, Ledger *ledger)
     LEDGER_ADD(ledger, "leapfrog.population", leapfrog->population);
     LEDGER_ADD(ledger, "leapfrog.forces_since_rebuild", leapfrog->forces_since_rebuild);
     LEDGER_ADD(ledger, "leapfrog.previous_stride", leapfrog->previous_stride);
+    if (mesh_step_applies(&integrator->system))
+        LEDGER_ADD(ledger, "leapfrog.mesh_level", leapfrog->mesh_level);
 }
 
 static void destroy(Integrator *integrator)

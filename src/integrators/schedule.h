@@ -1,5 +1,6 @@
 /* The strides of a run. Their ends lie on a grid of longest steps from the start, whatever time.end is;
- * a snapshot or the end that falls between two grid points cuts that stride in two. */
+ * a snapshot or the end that falls between two grid points cuts that stride in two.
+ * In a comoving run, times are scale factors and lengths of time are in ln a. */
 #pragma once
 
 #include "core/parameters.h"

@@ -86,9 +86,11 @@ static void write_piece(hid_t dataset, const Output *output, const Quantity *qua
 {
     const size_t size = number_size(output, quantity);
     const Encoding encoding = {size, size * quantity->width, false};
+    const double scale = quantity->columns == output->bodies->velocity ? output->velocity_scale : 1;
     if (!quantity->columns)
         column_gather(&quantity->whole, pieces->picked.index, pieces->picked.count, pieces->buffer);
-    else if (!encode_reals(quantity->columns, quantity->width, pieces->picked, 1, encoding, pieces->buffer))
+    else if (!encode_reals(quantity->columns, quantity->width, pieces->picked, scale, encoding,
+                           pieces->buffer))
         writer_refuse_overflow(output, error);
     hdf5_expect(hdf5_write_rows(dataset, number_type(output, quantity), pieces->first_of_type,
                                 pieces->picked.count, pieces->buffer),

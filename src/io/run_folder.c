@@ -14,6 +14,8 @@
 #include "io/staged_file.h"
 #include "mpi/comm.h"
 
+#define NUMBERED "@(snapshot_+([0-9]).hdf5|power_+([0-9]).csv)"
+
 static const char *const log_names[RUN_LOG_COUNT] = {"diagnostics.csv", "timing.csv", "force_error.csv",
                                                      "galaxies.csv", RUN_CHANGES};
 
@@ -47,7 +49,7 @@ static bool is_result(const char *name)
     for (int log = 0; log < RUN_LOG_COUNT; log++)
         if (!strcmp(name, log_names[log]))
             return true;
-    return !fnmatch("@(" RUN_PARAMETERS "|checkpoint*.hdf5|snapshot_+([0-9]).hdf5)", name, FNM_EXTMATCH);
+    return !fnmatch("@(" RUN_PARAMETERS "|checkpoint*.hdf5|" NUMBERED ")", name, FNM_EXTMATCH);
 }
 
 bool run_folder_check_unused(const char *folder, Error *error)
@@ -105,9 +107,9 @@ bool run_folder_mark(const char *folder, FolderMark *mark, Error *error)
 
 static bool is_beyond(const char *name, const FolderMark *mark)
 {
-    if (!fnmatch("snapshot_+([0-9]).hdf5", name, FNM_EXTMATCH))
+    if (!fnmatch(NUMBERED, name, FNM_EXTMATCH))
         return strtoull(strchr(name, '_') + 1, NULL, 10) >= mark->snapshots;
-    return !fnmatch("@(checkpoint*|snapshot_*).hdf5.partial", name, FNM_EXTMATCH);
+    return !fnmatch("@(checkpoint*.hdf5|" NUMBERED ").partial", name, FNM_EXTMATCH);
 }
 
 bool run_folder_rewind(const char *folder, const FolderMark *mark, Error *error)
@@ -137,4 +139,9 @@ char *run_folder_checkpoint(const char *folder, CheckpointAge age)
 char *run_folder_snapshot(const char *folder, uint64_t number)
 {
     return memory_printf("%s/snapshot_%04" PRIu64 ".hdf5", folder, number);
+}
+
+char *run_folder_power(const char *folder, uint64_t number)
+{
+    return memory_printf("%s/power_%04" PRIu64 ".csv", folder, number);
 }

@@ -14,6 +14,7 @@ typedef enum { CHECKPOINT_NEWEST, CHECKPOINT_PREVIOUS, CHECKPOINT_AGES } Checkpo
 
 char *run_folder_checkpoint(const char *folder, CheckpointAge age);
 char *run_folder_snapshot(const char *folder, uint64_t number);
+char *run_folder_power(const char *folder, uint64_t number);
 
 /* Creates it if need be. Refuses one that cannot be written. */
 bool run_folder_make(const char *folder, Error *error);

@@ -49,6 +49,7 @@ bool snapshot_check_output(const char *path, const Parameters *parameters, Error
 /* Writes as parameters->output says, leaving the bodies untouched. The file appears whole or not at all. */
 bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters *parameters, Error *error);
 
-/* The same for an HDF5 file that must outlast a power cut, since a checkpoint will count on it. */
-bool snapshot_write_durably(const char *path, const Snapshot *snapshot, const Parameters *parameters,
-                            Error *error);
+/* The same for an HDF5 file that must outlast a power cut, since a checkpoint will count on it.
+ * The file has the bodies' velocities times `velocity_scale`. */
+bool snapshot_write_durably(const char *path, const Snapshot *snapshot, double velocity_scale,
+                            const Parameters *parameters, Error *error);

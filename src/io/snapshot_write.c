@@ -52,8 +52,10 @@ static bool check_name(const char *path, const Parameters *parameters, Error *er
             "the name %s does not tell a format; end it with .hdf5, .gadget, .tipsy, .txt or .csv, or give "
             "output.format",
             path);
-    else if (comm_rank() == 0 && ((parameters->input.file && is_in_set(path, parameters->input.file)) ||
-                                  (parameters->file && path_same_file(path, parameters->file))))
+    else if (comm_rank() == 0 &&
+             ((parameters->input.file && is_in_set(path, parameters->input.file)) ||
+              (parameters->field.spectrum && path_same_file(path, parameters->field.spectrum)) ||
+              (parameters->file && path_same_file(path, parameters->file))))
         error_input(error, "%s is an input, and would be replaced; write to another name", path);
     return comm_agree(error);
 }
@@ -85,8 +87,8 @@ uint64_t snapshot_size(const Parameters *parameters, uint64_t total)
                                .labelled = true});
 }
 
-static bool write_file(const char *path, const Snapshot *snapshot, const Parameters *parameters, bool durable,
-                       Error *error)
+static bool write_file(const char *path, const Snapshot *snapshot, double velocity_scale,
+                       const Parameters *parameters, bool durable, Error *error)
 {
     if (!check_name(path, parameters, error))
         return false;
@@ -97,6 +99,7 @@ static bool write_file(const char *path, const Snapshot *snapshot, const Paramet
                      .parameters = parameters,
                      .labelled = any_is_labelled(snapshot->bodies),
                      .durable = durable,
+                     .velocity_scale = velocity_scale,
                      .real_size = real_size_of(parameters)};
     count_types(snapshot->bodies, output.totals);
     memcpy(output.before, output.totals, sizeof output.before);
@@ -108,11 +111,11 @@ static bool write_file(const char *path, const Snapshot *snapshot, const Paramet
 
 bool snapshot_write(const char *path, const Snapshot *snapshot, const Parameters *parameters, Error *error)
 {
-    return write_file(path, snapshot, parameters, false, error);
+    return write_file(path, snapshot, 1, parameters, false, error);
 }
 
-bool snapshot_write_durably(const char *path, const Snapshot *snapshot, const Parameters *parameters,
-                            Error *error)
+bool snapshot_write_durably(const char *path, const Snapshot *snapshot, double velocity_scale,
+                            const Parameters *parameters, Error *error)
 {
-    return write_file(path, snapshot, parameters, true, error);
+    return write_file(path, snapshot, velocity_scale, parameters, true, error);
 }

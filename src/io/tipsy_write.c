@@ -65,7 +65,7 @@ static void encode_records(const Output *output, const Pieces *pieces, Error *er
         !encode_reals(bodies->velocity, 3, pieces->picked, scale.velocity, encoding,
                       records + 4 * sizeof(float)))
         writer_refuse_overflow(output, error);
-    const double softening = parameters_softening(output->parameters, pieces->type);
+    const double softening = list_for_type(output->parameters->softening, pieces->type);
     char *place = records + encoding.stride - (family == FAMILY_GAS ? 3 : 2) * sizeof(float);
     for (size_t i = 0; i < pieces->picked.count; i++)
         encode_real(softening, sizeof(float), encoding.swapped, place + i * encoding.stride);

@@ -11,7 +11,8 @@ typedef struct {
     const Bodies *bodies;
     const SnapshotHeader *header;
     const Parameters *parameters;
-    size_t real_size; /* as output.precision asks */
+    double velocity_scale; /* 1 in every format but HDF5 */
+    size_t real_size;      /* as output.precision asks */
 
     /* Numbers of bodies: of each type in all, and on the ranks below this one; and of all types. */
     uint64_t totals[TYPE_COUNT], before[TYPE_COUNT], total;

@@ -1,0 +1,185 @@
+#include "cli/universe.h"
+
+#include "cli/say.h"
+#include "cosmology/friedmann.h"
+#include "mpi/comm.h"
+#include "mpi/exact_mean.h"
+
+/* It lets pass neutrinos of the least mass, which count in omega_matter and have no bodies. */
+#define MASS_TOLERANCE 0.01
+
+static const char *source_of(const Parameters *parameters)
+{
+    return parameters->input.file ? parameters->input.file
+           : parameters->file     ? parameters->file
+                                  : "command line";
+}
+
+static bool supply(const Parameters *parameters, const char *key, double given, double *stated, Error *error)
+{
+    if (!parameters_given(parameters, key))
+        return true;
+    if (*stated != 0 && fabs(*stated - given) > 1e-6 * fabs(given))
+        return error_input(error, "%s: %s is %g, but %s has %g; leave the key out",
+                           parameters_origin(parameters, key), key, given, parameters->input.file, *stated);
+    *stated = given;
+    return true;
+}
+
+bool universe_supply(const Parameters *parameters, SnapshotHeader *header, Error *error)
+{
+    const UniverseSettings *given = &parameters->universe;
+    if (given->comoving && header->time <= 0)
+        return error_input(
+            error, "%s: cosmology.comoving makes the time a scale factor, but it is %g; leave the key out",
+            parameters_origin(parameters, "cosmology.comoving"), header->time);
+    if (given->comoving && !header->comoving) {
+        header->comoving = true;
+        header->redshift = 1 / header->time - 1;
+    }
+    /* Beside a file's own omega_matter, an omega_lambda of 0 means 0. */
+    if (header->omega_matter == 0 && header->omega_lambda == 0 && given->omega_matter > 0 &&
+        !parameters_given(parameters, "cosmology.omega_lambda"))
+        header->omega_lambda = 1 - given->omega_matter;
+    return supply(parameters, "box.size", given->box_size, &header->box_size, error) &&
+           supply(parameters, "cosmology.omega_matter", given->omega_matter, &header->omega_matter, error) &&
+           supply(parameters, "cosmology.omega_lambda", given->omega_lambda, &header->omega_lambda, error) &&
+           supply(parameters, "cosmology.hubble", given->hubble, &header->hubble, error);
+}
+
+static double total_mass(const Bodies *bodies)
+{
+    return exact_mean(bodies->mass, NULL, (Span){0, bodies->count}) * (double)comm_total(bodies->count);
+}
+
+/* MUSIC and monofonIC record no units, but only one system gives their box the density of the header. */
+Units universe_infer_units(const Snapshot *start)
+{
+    const SnapshotHeader *header = &start->header;
+    if (!header->comoving || header->box_size <= 0 || header->omega_matter <= 0)
+        return (Units){0};
+    const UnitSystem system =
+        units_from_density(total_mass(start->bodies), header->box_size, header->omega_matter);
+    if (system != UNITS_AUTO)
+        say("The mass in the box agrees with omega_matter in %s units", unit_system_names[system]);
+    return units_of_system(system);
+}
+
+bool universe_check_request(const Parameters *parameters, Error *error)
+{
+    const UniverseSettings *universe = &parameters->universe;
+    if (universe->periodic && parameters->time.precision == ARITHMETIC_QUAD)
+        return error_input(error,
+                           "%s: a periodic box is computed in double precision; leave time.precision out",
+                           parameters_origin(parameters, "time.precision"));
+    if (universe->periodic && parameters->gravity.background.count)
+        return error_input(error, "%s: a background is not periodic; remove it, or give box.periodic=no",
+                           parameters_origin_within(parameters, "background."));
+    if (universe->comoving && !universe->periodic)
+        return error_input(error,
+                           "%s: an expanding universe needs a periodic box; give box.periodic=yes, or "
+                           "cosmology.comoving=no to take the coordinates as physical",
+                           parameters_origin(parameters, "cosmology.comoving"));
+    if (universe->comoving && parameters->time.integrator != INTEGRATOR_LEAPFROG)
+        return error_input(error,
+                           "%s: only the leapfrog follows an expanding universe; leave time.integrator out",
+                           parameters_origin(parameters, "time.integrator"));
+    return true;
+}
+
+bool universe_check_stated(const Parameters *parameters, const SnapshotHeader *header, Error *error)
+{
+    const char *file = parameters->input.file;
+    if (file && header->box_size > 0 && !parameters_given(parameters, "box.periodic"))
+        return error_input(
+            error, "%s has a box of side %g; state box.periodic=yes, or box.periodic=no for open boundaries",
+            file, header->box_size);
+    if (file && (header->comoving || header->redshift != 0) &&
+        !parameters_given(parameters, "cosmology.comoving"))
+        return error_input(
+            error,
+            "%s is at redshift %g; state cosmology.comoving=yes, or cosmology.comoving=no to run "
+            "it without expansion",
+            file, header->redshift);
+    return true;
+}
+
+static bool check_static(const Parameters *parameters, Error *error)
+{
+    static const char *const keys[] = {"time.end_redshift", "output.redshifts", "gravity.softening_cap",
+                                       NULL};
+    for (const char *const *key = keys; *key; key++)
+        if (parameters_given(parameters, *key))
+            return error_input(
+                error, "%s: %s is for an expanding universe; remove it, or give cosmology.comoving=yes",
+                parameters_origin(parameters, *key), *key);
+    return true;
+}
+
+static bool check_expanding(const Parameters *parameters, const SnapshotHeader *header, Error *error)
+{
+    if (header->omega_matter <= 0)
+        return error_input(error,
+                           "%s does not state its cosmology; give cosmology.omega_matter, and "
+                           "cosmology.omega_lambda unless it is flat",
+                           source_of(parameters));
+    if (fabs(header->time * (1 + header->redshift) - 1) > 1e-2 && header->redshift != 0)
+        return error_input(
+            error, "%s is at redshift %g, but its time, %g, is not the scale factor %g; correct its header",
+            source_of(parameters), header->redshift, header->time, 1 / (1 + header->redshift));
+    const Expansion expansion = {header->omega_matter, header->omega_lambda, .hubble_today = 1};
+    const double last = fmax(header->time, parameters->time.end);
+    return friedmann_reaches(&expansion, last) ||
+           error_input(error,
+                       "a universe with omega_matter %g and omega_lambda %g does not expand from a big "
+                       "bang to a = %g; correct them, or end sooner",
+                       header->omega_matter, header->omega_lambda, last);
+}
+
+bool universe_adopt(Parameters *parameters, SnapshotHeader *header, Error *error)
+{
+    UniverseSettings *universe = &parameters->universe;
+    if (universe->periodic && header->box_size <= 0)
+        return error_input(error,
+                           "%s: box.periodic is yes, but the side of the box is 0 in %s; give box.size",
+                           parameters_origin(parameters, "box.periodic"), source_of(parameters));
+    if (!(universe->comoving ? check_expanding(parameters, header, error) : check_static(parameters, error)))
+        return false;
+    if (universe->periodic)
+        universe->box_size = header->box_size;
+    else
+        header->box_size = 0;
+    header->comoving = universe->comoving;
+    if (universe->comoving) {
+        universe->omega_matter = header->omega_matter;
+        universe->omega_lambda = header->omega_lambda;
+        universe->hubble = header->hubble;
+    } else {
+        header->redshift = header->omega_matter = header->omega_lambda = header->hubble = 0;
+    }
+    return true;
+}
+
+bool universe_check_mass(const Snapshot *start, Error *error)
+{
+    const SnapshotHeader *header = &start->header;
+    if (!header->comoving)
+        return true;
+    const double mass = total_mass(start->bodies),
+                 critical = units_critical_density(header->units) * pow(header->box_size, 3);
+    return fabs(mass / (critical * header->omega_matter) - 1) <= MASS_TOLERANCE ||
+           error_input(
+               error,
+               "the bodies' mass of %.6g makes omega_matter %.4g in a box of side %g, but omega_matter "
+               "is %g, which needs a mass of %.6g; correct box.size, cosmology.omega_matter or units.system",
+               mass, mass / critical, header->box_size, header->omega_matter,
+               critical * header->omega_matter);
+}
+
+Expansion universe_expansion(const Parameters *parameters, const SnapshotHeader *header)
+{
+    Expansion expansion = friedmann_expansion(header->omega_matter, header->omega_lambda, header->units);
+    for (int type = 0; type < TYPE_COUNT; type++)
+        expansion.softening_cap[type] = list_for_type(parameters->softening_cap, type);
+    return expansion;
+}

@@ -1,0 +1,19 @@
+/* Coordinates in a periodic box that reaches from 0 to `side`. */
+#pragma once
+
+#include <math.h>
+
+/* From 0 up to, but not including, the side. */
+static inline double box_wrap(double x, double side)
+{
+    if (x >= 0 && x < side)
+        return x;
+    const double rest = fmod(x, side), wrapped = rest < 0 ? rest + side : rest;
+    return wrapped < side ? wrapped : 0;
+}
+
+/* The shortest of a separation's images, or itself if the side is 0. */
+static inline double box_nearest(double separation, double side)
+{
+    return side > 0 && fabs(separation) > side / 2 ? separation - side * rint(separation / side) : separation;
+}
