@@ -10,6 +10,7 @@ typedef enum {
     PHASE_EXCHANGE,
     PHASE_WALK,
     PHASE_REMOTE_WALK,
+    PHASE_MESH,
     PHASE_DIRECT,
     PHASE_WAIT,
     PHASE_CHECK,
@@ -26,9 +27,9 @@ typedef struct {
 
 static inline const char *phase_name(Phase phase)
 {
-    static const char *const names[PHASE_COUNT] = {"domains", "build",       "moments",     "exchange",
-                                                   "walk",    "remote_walk", "direct",      "wait",
-                                                   "check",   "integrate",   "diagnostics", "output"};
+    static const char *const names[PHASE_COUNT] = {
+        "domains", "build", "moments", "exchange",  "walk",        "remote_walk", "mesh",
+        "direct",  "wait",  "check",   "integrate", "diagnostics", "output"};
     return names[phase];
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     const KdHeap *heap;
     Bodies *bodies;
     Residence *residence; /* where there is a GPU, both copies of the bodies must be up to date */
+    EwaldSplit ewald;     /* of a periodic box */
 } Direct;
 
 /* Collective. The forces on this rank's bodies index[0 .. count). */

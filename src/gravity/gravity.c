@@ -6,6 +6,7 @@
 
 #include "core/memory.h"
 #include "gravity/background.h"
+#include "gravity/ewald.h"
 #include "gravity/promise.h"
 #include "gravity/verify.h"
 #include "mpi/comm.h"
@@ -27,7 +28,6 @@ struct Gravity {
     Residence residence;
     Direct direct;
     TreeForces tree;
-    LongRange long_range;
     GravityState state;
     uint64_t body_count;
     double unchecked;        /* interactions since the last check, over all ranks */
@@ -39,7 +39,8 @@ struct Gravity {
 
 Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
 {
-    return settings->solver == SOLVER_FMM && bodies <= FEW_BODIES ? SOLVER_DIRECT : settings->solver;
+    const bool few = bodies <= FEW_BODIES && !division_side(settings, bodies);
+    return settings->solver == SOLVER_FMM && few ? SOLVER_DIRECT : settings->solver;
 }
 
 static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels, Gpu *gpu, Method method,
@@ -57,7 +58,11 @@ static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels
                                      .order = method.order};
     residence_start(&gravity->residence);
     gravity->verified = !gpu;
-    gravity->direct = (Direct){&gravity->settings, kernels, &gravity->heap, bodies, &gravity->residence};
+    gravity->direct = (Direct){.settings = &gravity->settings,
+                               .kernels = kernels,
+                               .heap = &gravity->heap,
+                               .bodies = bodies,
+                               .residence = &gravity->residence};
     gravity->state.device = gpu ? "gpu" : "cpu";
     gravity->state.hardware = gpu ? gpu->name : kernels->name;
     gravity->state.solver = (const char *[]){"fmm", "tree", "direct"}[gravity->solver];
@@ -82,12 +87,26 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
                     "this processor lacks the instructions that gravity.vectors asks for; leave it at auto");
     if (settings->device == DEVICE_GPU && bodies->quad.potential)
         error_input(error, "gravity.device = gpu, but GPUs have no quad precision; use cpu or auto");
-    const bool suits_cpu = comm_total(bodies->count) <= FEW_BODIES || bodies->quad.potential;
+    if (settings->box > 0 && bodies->quad.potential)
+        error_input(error, "periodic forces have no quad precision; use time.precision = double");
+    division_check(settings, error);
+    const uint64_t count = comm_total(bodies->count);
+    const size_t side = division_side(settings, count);
+    const bool cpu_only = side || settings->box > 0;
+    if (settings->device == DEVICE_GPU && cpu_only)
+        error_input(error,
+                    "gravity.device = gpu, but only the CPU has a mesh or a periodic box; use cpu or auto");
+    const bool suits_cpu = count <= FEW_BODIES || bodies->quad.potential || cpu_only;
     Gpu *gpu = residence_choose_gpu(
         settings->device == DEVICE_AUTO && suits_cpu ? DEVICE_CPU : settings->device, error);
-    return comm_agree(error) && kernels
-               ? assemble(settings, kernels, gpu, promise_first_method(settings), bodies, timers)
-               : NULL;
+    if (!comm_agree(error) || !kernels)
+        return NULL;
+    Gravity *gravity = assemble(settings, kernels, gpu, promise_first_method(settings), bodies, timers);
+    if (settings->box > 0)
+        gravity->direct.ewald = ewald_split(settings->box, count);
+    if (side)
+        mesh_forces_start(&gravity->tree.mesh, settings, side, bodies);
+    return gravity;
 }
 
 Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t *origin)
@@ -98,7 +117,11 @@ Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t 
     Gravity *gravity =
         assemble(&whole->settings, whole->direct.kernels, gpu, whole->tree.method, part, whole->timers);
     gravity->verified = true;
+    gravity->direct.ewald = whole->direct.ewald;
     gravity->tree.is_part = true;
+    const MeshForces *mesh = &whole->tree.mesh;
+    gravity->tree.mesh =
+        (MeshForces){.settings = mesh->settings, .side = mesh->side, .division = mesh->division};
     for (size_t i = 0; i < part->count && gravity->solver != SOLVER_DIRECT; i++)
         gravity->tree.force_scale[i] = whole->tree.force_scale[origin[i]];
     return gravity;
@@ -116,6 +139,13 @@ void gravity_destroy(Gravity *gravity)
 }
 
 const GravityState *gravity_state(const Gravity *gravity) { return &gravity->state; }
+
+static void report_division(Gravity *gravity)
+{
+    const MeshForces *mesh = &gravity->tree.mesh;
+    gravity->state.mesh = mesh->side;
+    gravity->state.split_scale = division_length(&mesh->division);
+}
 
 Interactions gravity_interactions(const Gravity *gravity)
 {
@@ -152,8 +182,11 @@ static bool forces_are_finite(const Gravity *gravity, Error *error)
 
 static bool walk(Gravity *gravity, GravityRequest request, Error *error)
 {
-    if (!request.refit && !tree_forces_rebuild(&gravity->tree, !request.keep_domains, error))
+    if (!(request.refit ? tree_forces_keep(&gravity->tree, error)
+                        : tree_forces_rebuild(&gravity->tree, !request.keep_domains, error)))
         return false;
+    if (request.range == RANGE_BOTH && tree_forces_has_mesh(&gravity->tree))
+        tree_forces_long_range(&gravity->tree);
     tree_forces_prepare(&gravity->tree, request.level);
     tree_forces_walk(&gravity->tree);
     gravity->state.active = gravity->tree.sinks.index;
@@ -174,7 +207,7 @@ static bool check_if_due(Gravity *gravity, Error *error)
 {
     sum_unchecked(gravity);
     const bool afresh = gravity->checked_accuracy != gravity->settings.accuracy;
-    if (!afresh && !promise_is_due(gravity->unchecked, gravity->body_count))
+    if (!afresh && !promise_is_due(gravity->unchecked, gravity->body_count, gravity->settings.box > 0))
         return true;
     gravity->unchecked = 0;
     gravity->checked_accuracy = gravity->settings.accuracy;
@@ -213,11 +246,42 @@ static bool first_walks(Gravity *gravity, GravityRequest request, Error *error)
 static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *error)
 {
     const bool fresh = gravity->state.checks == 0 && !gravity->tree.is_part;
-    const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part;
+    const bool short_only = request.range == RANGE_SHORT && tree_forces_has_mesh(&gravity->tree);
+    const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part && !short_only;
     const bool done = (fresh ? first_walks : walk)(gravity, request, error) &&
                       verify_if_due(gravity, request, error) && (!checkable || check_if_due(gravity, error));
     gravity->state.interactions = gravity->tree.interactions;
+    if (done && short_only) /* the walk's limits follow the whole force */
+        mesh_forces_add(&gravity->tree.mesh, &gravity->tree.sinks, -1);
     return done;
+}
+
+static Sinks select_active(Gravity *gravity, int level)
+{
+    const Sinks sinks = kdheap_select(&gravity->heap, gravity->direct.bodies, level);
+    gravity->state.active = sinks.index;
+    gravity->state.active_count = sinks.count;
+    return sinks;
+}
+
+static bool compute_long_range(Gravity *gravity, GravityRequest request, Error *error)
+{
+    gravity_release(gravity);
+    const Sinks sinks = select_active(gravity, request.level);
+    for (size_t s = 0; s < sinks.count; s++) {
+        const uint32_t i = sinks.index[s];
+        for (int k = 0; k < 3; k++)
+            sinks.bodies->acceleration[k][i] = 0;
+        sinks.bodies->potential[i] = 0;
+    }
+    if (!tree_forces_has_mesh(&gravity->tree))
+        return true;
+    if (!tree_forces_keep(&gravity->tree, error))
+        return false;
+    tree_forces_long_range(&gravity->tree);
+    mesh_forces_add(&gravity->tree.mesh, &sinks, 1);
+    report_division(gravity);
+    return true;
 }
 
 static bool compute_directly(Gravity *gravity, GravityRequest request, Error *error)
@@ -225,11 +289,11 @@ static bool compute_directly(Gravity *gravity, GravityRequest request, Error *er
     Bodies *bodies = gravity->direct.bodies;
     if (!gravity->grouped)
         kdheap_group(&gravity->heap, bodies, gravity->settings.softening);
+    if (gravity->settings.box > 0 && !request.refit && !request.keep_domains && !gravity->tree.is_part)
+        wrap_bodies(bodies, gravity->settings.box);
     if (gravity->residence.gpu)
         residence_upload(&gravity->residence);
-    const Sinks sinks = kdheap_select(&gravity->heap, bodies, request.level);
-    gravity->state.active = sinks.index;
-    gravity->state.active_count = sinks.count;
+    const Sinks sinks = select_active(gravity, request.level);
     (bodies->quad.potential ? direct_compute_quad : direct_compute_double)(&gravity->direct, sinks.index,
                                                                            sinks.count);
     gravity->state.interactions = (double)comm_total(sinks.count) * (double)bodies->count;
@@ -260,11 +324,14 @@ bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
 {
     request.refit &= gravity->started;
     gravity->level = request.level;
+    if (request.range == RANGE_LONG)
+        return compute_long_range(gravity, request, error);
     if (!request.resident)
         gravity_release(gravity);
     if (!(gravity->solver == SOLVER_DIRECT ? compute_directly : compute_by_trees)(gravity, request, error))
         return false;
     gravity->started = gravity->grouped = true;
+    report_division(gravity);
     if (gravity->residence.gpu && !(request.resident && may_reside(gravity))) {
         gravity_release(gravity);
         timers_charge(gravity->timers, PHASE_DOMAINS);
@@ -274,7 +341,11 @@ bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
     return true;
 }
 
-LongRange gravity_long_range(const Gravity *gravity) { return gravity->long_range; }
+LongRange gravity_long_range(const Gravity *gravity)
+{
+    const MeshForces *mesh = &gravity->tree.mesh;
+    return (LongRange){{mesh->field[0], mesh->field[1], mesh->field[2]}, mesh->unit};
+}
 
 void gravity_set_softening(Gravity *gravity, const double softening[TYPE_COUNT])
 {
@@ -333,10 +404,9 @@ bool gravity_resume(Gravity *gravity, int level, bool same_ranks, Error *error)
         return gravity_compute(
             gravity, (GravityRequest){.level = level, .range = level ? RANGE_SHORT : RANGE_BOTH}, error);
     kdheap_adopt(&gravity->heap, gravity->direct.bodies, gravity->settings.softening, method->order);
-    const Sinks sinks = kdheap_select(&gravity->heap, gravity->direct.bodies, level);
-    gravity->state.active = sinks.index;
-    gravity->state.active_count = sinks.count;
+    select_active(gravity, level);
     gravity->level = level;
     gravity->started = gravity->grouped = true;
+    report_division(gravity);
     return true;
 }

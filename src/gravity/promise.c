@@ -6,7 +6,7 @@
 
 /* The first check sets the tolerance and later ones follow it, spending this share of the work.
  * A pair costs this much more in double precision than in the walk. */
-enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3 };
+enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_COST = 15 };
 #define CHECK_SHARE 0.02
 
 /* The sample's tail and its worst body aim at these multiples of the accuracy, which promises 1 and 20.
@@ -17,6 +17,7 @@ enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3 };
 /* Tolerances, as multiples of the accuracy. */
 #define FIRST_TOLERANCE 0.12
 #define LOOSEST_TOLERANCE 0.5
+#define FUTILE_TOLERANCE 0.01
 #define TIGHTEST_TOLERANCE 1e-6
 
 /* Opening angles: for convergence alone, and for the first walk. */
@@ -46,9 +47,10 @@ void promise_set_tolerance(Method *method, double accuracy)
     method->tolerance = FIRST_TOLERANCE * accuracy;
 }
 
-bool promise_is_due(double interactions, uint64_t bodies)
+bool promise_is_due(double interactions, uint64_t bodies, bool periodic)
 {
-    return CHECK_SHARE * interactions >= EXACT_PAIR_COST * LATER_SAMPLE * (double)bodies;
+    return CHECK_SHARE * interactions >=
+           (periodic ? EWALD_PAIR_COST : EXACT_PAIR_COST) * LATER_SAMPLE * (double)bodies;
 }
 
 /* The error is nearly proportional to the tolerance. Returns the factor by which that changed. */
@@ -59,37 +61,74 @@ static double adjust_tolerance(TreeForces *tree, double excess, double response)
     return tree->method.tolerance / old;
 }
 
+static double excess_of(const ForceError *measured, double accuracy)
+{
+    return fmax(measured->tail / TAIL_AIM, measured->worst / WORST_AIM) / accuracy;
+}
+
+static ForceError walk_again(TreeForces *tree, const Sample *sample)
+{
+    tree_forces_walk(tree);
+    residence_fetch(tree->residence);
+    return sample_measure(sample, tree->bodies, tree->settings->accuracy);
+}
+
 /* Walks again until the error is within its aim: closely at first, and later only if the promise is
  * at risk. */
 static bool correct(TreeForces *tree, const Sample *sample, bool afresh, ForceError *measured, Error *error)
 {
     const double accuracy = tree->settings->accuracy;
     for (int attempt = 0;; attempt++) {
-        const double excess = fmax(measured->tail / TAIL_AIM, measured->worst / WORST_AIM) / accuracy;
+        const double excess = excess_of(measured, accuracy);
         const bool too_loose = excess > (afresh ? 1.07 : 1.3),
                    too_tight = afresh && attempt < 3 && excess < 0.9;
         if (!too_loose && !too_tight) {
-            adjust_tolerance(tree, excess, afresh ? 0 : 0.3);
+            /* A mesh's error that cannot be lessened must not tighten the trees for ever. */
+            const bool futile =
+                excess > 1 && tree->mesh.side && tree->method.tolerance < FUTILE_TOLERANCE * accuracy;
+            adjust_tolerance(tree, excess, afresh || futile ? 0 : 0.3);
             return true;
         }
-        if (adjust_tolerance(tree, excess, 1.1) < 1.05 && !too_loose)
+        const double factor = adjust_tolerance(tree, excess, 1.1);
+        if (factor < 1.05 && !too_loose)
             return true;
         if (tree->method.tolerance < TIGHTEST_TOLERANCE * accuracy)
             return error_failure(
                 error,
                 "the force error stays at %.2g however the tree is refined, above gravity.accuracy "
-                "= %g; raise that, or use gravity.solver = direct",
-                measured->tail, accuracy);
-        tree_forces_walk(tree);
-        residence_fetch(tree->residence);
-        *measured = sample_measure(sample, tree->bodies, accuracy);
+                "= %g; raise that, %sor use gravity.solver = direct",
+                measured->tail, accuracy, tree->mesh.side ? "leave pm.mesh and pm.cutoff to Orbis, " : "");
+        *measured = walk_again(tree, sample);
+
+        /* An error that does not follow the tolerance is the mesh's, or the cut-off's. */
+        const double left = excess_of(measured, accuracy);
+        if (!too_loose || !tree_forces_has_mesh(tree) || left < fmax(1, excess * pow(factor, 0.3)))
+            continue;
+        if (mesh_forces_sharpen(&tree->mesh)) {
+            tree->method.tolerance /= factor;
+            tree_forces_long_range(tree);
+            *measured = walk_again(tree, sample);
+        } else if (left < 1 / TAIL_AIM) {
+            return true;
+        }
     }
+}
+
+/* A body's pull on itself cancels on the mesh only to rounding, so it counts among its contributions. */
+static void count_own_pull(const TreeForces *tree, const Sample *sample)
+{
+    const double distance = division_length(&tree->mesh.division) / 4;
+    for (size_t s = 0; s < sample->count; s++)
+        sample->exact[s].pull +=
+            tree->settings->constant * tree->bodies->mass[sample->index[s]] / distance / distance;
 }
 
 bool promise_check(TreeForces *tree, const Direct *direct, bool afresh, GravityState *state, Error *error)
 {
     residence_fetch(tree->residence);
     Sample sample = sample_draw(direct, afresh ? FIRST_SAMPLE : LATER_SAMPLE, state->checks++);
+    if (tree->mesh.side)
+        count_own_pull(tree, &sample);
     state->error = sample_measure(&sample, tree->bodies, tree->settings->accuracy);
     timers_charge(tree->timers, PHASE_CHECK);
     const bool kept = tree->method.barnes_hut || correct(tree, &sample, afresh, &state->error, error);

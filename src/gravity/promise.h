@@ -13,7 +13,7 @@ Method promise_first_method(const GravitySettings *settings);
 void promise_set_tolerance(Method *method, double accuracy);
 
 /* Whether a check is worth its cost, after so many interactions on all ranks. */
-bool promise_is_due(double interactions, uint64_t bodies);
+bool promise_is_due(double interactions, uint64_t bodies, bool periodic);
 
 /* After a walk for all bodies. It walks again if the error is too large or, when `afresh`,
  * needlessly small. */

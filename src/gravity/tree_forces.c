@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "gravity/ewald.h"
 #include "gravity/sample.h"
 #include "gravity/tree_steps.h"
 #include "mpi/comm.h"
@@ -13,6 +14,8 @@ enum { EXTENT_EXPONENT = 34, MASS_EXPONENT = 30 };
 /* A type with less than this share of the bodies gets a tighter limit. The promise holds for each type, and
  * otherwise one black hole could set the tolerance of all. */
 #define RARE 0.05
+
+#define MOST_PERIODS 2
 
 static double scale_to(double value, int exponent)
 {
@@ -38,6 +41,9 @@ void tree_forces_start(TreeForces *tree)
         tree->strictness[type] =
             fmin(1, fmax((double)counts[type] / (RARE * (double)counts[TYPE_COUNT]), MOST_TIGHTENING));
     tree->method.mass_scale = scale_to(tree->total_mass, MASS_EXPONENT);
+    const GravitySettings *settings = tree->settings;
+    if (settings->box > 0)
+        tree->pull_per_mass = settings->constant * ewald_usual_pull(settings->box, counts[TYPE_COUNT]);
 }
 
 void tree_forces_stop(TreeForces *tree)
@@ -45,48 +51,42 @@ void tree_forces_stop(TreeForces *tree)
     bodies_remove_column(tree->bodies, &tree->force_scale);
     bodies_remove_column(tree->bodies, &tree->cost);
     orb_free(&tree->orb);
+    if (tree_forces_has_mesh(tree))
+        mesh_forces_stop(&tree->mesh, tree->bodies);
 }
 
-/* As Gpu.bounds. */
-static void host_bounds(const Bodies *bodies, double highest[6])
+static void wrap(TreeForces *tree)
 {
-    for (int k = 0; k < 3; k++) {
-        const double *position = bodies->position[k];
-        double low = INFINITY, high = -INFINITY, poison = 0;
-#pragma omp parallel for simd reduction(min : low) reduction(max : high) reduction(+ : poison) if (parallel : bodies->count > THREADS_WORTHWHILE)
-        for (size_t i = 0; i < bodies->count; i++) {
-            low = position[i] < low ? position[i] : low;
-            high = position[i] > high ? position[i] : high;
-            poison += position[i] * 0;
-        }
-        highest[k] = -low;
-        highest[3 + k] = poison == 0 ? high : INFINITY;
-    }
+    residence_release(tree->residence);
+    wrap_bodies(tree->bodies, tree->settings->box);
 }
 
-/* Of all ranks' bodies. It is infinite if any position is not finite. */
-static Box bounding_box(const TreeForces *tree)
+/* Bodies that have left a periodic box stay beside their neighbours until the domains are drawn anew. But
+ * each period that they span costs the walk more images. */
+static bool measure_bounds(TreeForces *tree, Error *error)
 {
-    double highest[6];
-    if (tree->residence->uploaded)
-        tree->residence->gpu->bounds(tree->residence->replica, highest);
-    else
-        host_bounds(tree->bodies, highest);
-    comm_max(highest, 6);
-    return (Box){{-highest[0], -highest[1], -highest[2]}, {highest[3], highest[4], highest[5]}};
-}
-
-bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
-{
-    const Box bounds = bounding_box(tree);
-    double extent = 0;
-    for (int k = 0; k < 3; k++)
-        extent = fmax(extent, bounds.high[k] - bounds.low[k]);
-    if (!(extent < 1e150))
+    tree->bounds = bounding_box(tree->residence);
+    const double extent = box_extent(&tree->bounds), box = tree->settings->box;
+    if (box > 0 && extent > MOST_PERIODS * box && isfinite(extent)) {
+        wrap(tree);
+        tree->bounds = bounding_box(tree->residence);
+    } else if (!(extent < 1e150)) {
         return error_failure(error,
                              "the bodies span %g length units, which is too far to compute with; "
                              "if they flew apart, shorten the time step",
                              extent);
+    }
+    return true;
+}
+
+bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
+{
+    new_domains &= !tree->is_part;
+    if (new_domains && tree->settings->box > 0)
+        wrap(tree);
+    if (!measure_bounds(tree, error))
+        return false;
+    double extent = fmax(box_extent(&tree->bounds), tree->settings->box);
     for (int type = 0; type < TYPE_COUNT; type++)
         extent = fmax(extent, tree->settings->softening[type]);
     Method *method = &tree->method;
@@ -94,9 +94,9 @@ bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
     method->acceleration_unit =
         tree->settings->constant / method->mass_scale * method->length_scale * method->length_scale;
 
-    if (new_domains && !tree->is_part && comm_size() > 1) {
+    if (new_domains && comm_size() > 1) {
         residence_release(tree->residence);
-        if (!orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &bounds, error))
+        if (!orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &tree->bounds, error))
             return false;
     }
     timers_charge(tree->timers, PHASE_DOMAINS);
@@ -105,14 +105,39 @@ bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
     return true;
 }
 
+bool tree_forces_keep(TreeForces *tree, Error *error)
+{
+    return !tree->mesh.side || measure_bounds(tree, error);
+}
+
+void tree_forces_long_range(TreeForces *tree)
+{
+    residence_fetch(tree->residence);
+    mesh_forces_compute(&tree->mesh, tree->bodies, &tree->bounds, tree->total_mass);
+    timers_charge(tree->timers, PHASE_MESH);
+}
+
 void tree_forces_prepare(TreeForces *tree, int level)
 {
     tree->steps->prepare(tree, level);
     timers_charge(tree->timers, PHASE_MOMENTS);
 }
 
+static ScaleRule scale_rule(const TreeForces *tree)
+{
+    const GravitySettings *settings = tree->settings;
+    ScaleRule rule = {.pull = tree->pull_per_mass * tree->total_mass,
+                      .floor = force_floor(settings->accuracy)};
+    if (settings->box == 0 && tree->total_mass > 0)
+        rule.per_mass = 1 / (settings->constant * tree->total_mass);
+    memcpy(rule.strictness, tree->strictness, sizeof rule.strictness);
+    return rule;
+}
+
 void tree_forces_walk(TreeForces *tree)
 {
+    if (tree->mesh.side)
+        mesh_forces_split(&tree->mesh, &tree->bounds, &tree->method);
     Exchange *exchange = tree->steps->walk_own(tree);
     if (exchange) {
         timers_charge(tree->timers, PHASE_WALK);
@@ -122,10 +147,9 @@ void tree_forces_walk(TreeForces *tree)
         package_free_joined(&remote);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
     }
-    ScaleRule rule = {.per_mass =
-                          tree->total_mass > 0 ? 1 / (tree->settings->constant * tree->total_mass) : 0,
-                      .floor = force_floor(tree->settings->accuracy)};
-    memcpy(rule.strictness, tree->strictness, sizeof rule.strictness);
+    if (tree_forces_has_mesh(tree))
+        mesh_forces_add(&tree->mesh, &tree->sinks, 1);
+    const ScaleRule rule = scale_rule(tree);
     tree->interactions = tree->steps->remember(tree, &rule);
     timers_charge(tree->timers, PHASE_WALK);
 }
@@ -139,4 +163,6 @@ void tree_forces_list_state(TreeForces *tree, Ledger *ledger)
     LEDGER_ADD(ledger, "tree.acceleration_unit", tree->method.acceleration_unit);
     ledger_append(ledger, (LedgerEntry){"tree.cuts", tree->orb.cuts, (size_t)comm_size() * sizeof(OrbCut),
                                         .by_rank = true});
+    if (tree_forces_has_mesh(tree))
+        mesh_forces_list_state(&tree->mesh, ledger);
 }

@@ -12,6 +12,7 @@
 
 typedef struct {
     double per_mass;               /* 1 / (G M), or 0 */
+    double pull;                   /* or else the summed sizes themselves, as is usual in a periodic box */
     double floor;                  /* the least scale, over the summed sizes */
     double strictness[TYPE_COUNT]; /* multiplies the force scales of each type */
 } ScaleRule;
@@ -21,7 +22,7 @@ typedef struct {
 static inline Coarse force_scale_from(const ScaleRule *rule, int type, double x, double y, double z,
                                       double potential)
 {
-    const double pull = potential * rule->per_mass * potential;
+    const double pull = potential * rule->per_mass * potential + rule->pull;
     double scale = sqrt(x * x + y * y + z * z);
     if (scale < CANCELLING * pull) {
         scale = fmax(scale, rule->floor * pull);

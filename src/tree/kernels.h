@@ -38,6 +38,10 @@ typedef struct {
     /* Adds the pull of a run of bodies, all of one softening length, to each target. */
     void (*exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel, const Target *targets,
                       ExactSum *sums, size_t count);
+
+    /* The same for the real-space half of an Ewald sum. */
+    void (*ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
+                      Kernel kernel, const Target *targets, ExactSum *sums, size_t count);
 } Kernels;
 
 /* The widest that this processor runs if `wanted` is VECTORS_AUTO; NULL if it lacks the one wanted. */

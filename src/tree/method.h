@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "core/settings.h"
+#include "tree/split.h"
 
 enum { ORDER_MONOPOLE = 1, ORDER_HIGHEST = 7 };
 
@@ -26,7 +27,15 @@ typedef struct {
     /* The solver's units: powers of two that multiply the user's values. G is 1. */
     double length_scale, mass_scale;
     double acceleration_unit; /* converts back */
+
+    RangeSplit split;
 } Method;
+
+/* NULL where the trees supply all of gravity. */
+static inline const RangeSplit *split_of(const Method *method)
+{
+    return method->split.scale > 0 ? &method->split : NULL;
+}
 
 /* A positive double cut to 16 bits: it keeps its range and its order, and is up to 3% smaller. */
 typedef uint16_t Coarse;

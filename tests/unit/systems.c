@@ -1,5 +1,6 @@
 #include "systems.h"
 
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -136,7 +137,7 @@ const int shape_count = sizeof shapes / sizeof *shapes;
 
 TestSystem system_create(const Shape *shape)
 {
-    TestSystem system = {memory_allocate(shape->count, sizeof(TestBody)), shape->count};
+    TestSystem system = {.bodies = memory_allocate(shape->count, sizeof(TestBody)), .count = shape->count};
     for (size_t i = 0; i < shape->count; i++)
         system.bodies[i] = shape->body(i, shape->count);
     return system;
@@ -186,27 +187,106 @@ static Law law(Kernel kernel, double r, double softening)
                  (3.2 - 1 / (15 * q) - q * q * (32.0 / 3 + q * (-16 + q * (9.6 - 32.0 / 15 * q)))) / h};
 }
 
+/* Ewald's sum as Hernquist, Bouchet & Suto (1991) write it. ALPHA is over the side of the box. */
+#define ALPHA 9.5
+enum { WAVES = 15, ACROSS = 2 * WAVES + 1 };
+typedef double complex Waves[WAVES + 1][ACROSS][ACROSS];
+
+static Law less_long_range(Law unit, double r, double box)
+{
+    const double alpha = ALPHA / box, x = alpha * r;
+    if (r >= box / 2)
+        return (Law){0, 0};
+    const double smooth = x > 1e-4 ? erf(x) / r : M_2_SQRTPI * alpha * (1 - x * x / 3);
+    const double slope = x > 1e-4 ? (smooth - M_2_SQRTPI * alpha * exp(-x * x)) / (r * r)
+                                  : M_2_SQRTPI * alpha * alpha * alpha * 2 / 3;
+    return (Law){unit.per_distance - slope, unit.depth - smooth};
+}
+
+static void phases_of(const TestBody *body, double box, double complex phase[3][ACROSS])
+{
+    for (int k = 0; k < 3; k++)
+        for (int n = -WAVES; n <= WAVES; n++)
+            phase[k][n + WAVES] = cexp(2 * M_PI * I * n * remainder(body->position[k], box) / box);
+}
+
+/* The depth of the potential, in the waves whose first index is not negative. */
+static Waves *waves_of(const TestSystem *system, const GravitySettings *settings)
+{
+    Waves *waves = memory_zeroed(1, sizeof *waves);
+    for (const TestBody *body = system->bodies; body < system->bodies + system->count; body++) {
+        double complex phase[3][ACROSS];
+        phases_of(body, settings->box, phase);
+        for (int x = 0; x <= WAVES; x++)
+            for (int y = 0; y < ACROSS; y++)
+                for (int z = 0; z < ACROSS; z++)
+                    (*waves)[x][y][z] += body->mass * phase[0][x + WAVES] * phase[1][y] * phase[2][z];
+    }
+    for (int x = 0; x <= WAVES; x++)
+        for (int y = -WAVES; y <= WAVES; y++)
+            for (int z = -WAVES; z <= WAVES; z++) {
+                const double n2 = x * x + y * y + z * z, spread = M_PI * M_PI / (ALPHA * ALPHA);
+                (*waves)[x][y + WAVES][z + WAVES] *= settings->constant / (M_PI * settings->box) *
+                                                     (x ? 2 : 1) *
+                                                     (n2 > 0 ? exp(-spread * n2) / n2 : -spread);
+            }
+    return waves;
+}
+
+/* Returns the depth. */
+static double add_waves(Waves waves, const TestBody *body, double box, double acceleration[3])
+{
+    double complex phase[3][ACROSS];
+    double depth = 0;
+    phases_of(body, box, phase);
+    for (int x = 0; x <= WAVES; x++)
+        for (int y = 0; y < ACROSS; y++)
+            for (int z = 0; z < ACROSS; z++) {
+                const double complex wave =
+                    waves[x][y][z] * conj(phase[0][x + WAVES] * phase[1][y] * phase[2][z]);
+                const double slope = 2 * M_PI / box * cimag(wave);
+                depth += creal(wave);
+                acceleration[0] += slope * x;
+                acceleration[1] += slope * (y - WAVES);
+                acceleration[2] += slope * (z - WAVES);
+            }
+    return depth;
+}
+
 typedef struct {
     double force, potential, type;
 } BodyError;
 
-static BodyError error_of(const TestSystem *system, const GravitySettings *settings, const Bodies *bodies,
-                          size_t i)
+static double apart(double from, double to, double box)
+{
+    return box > 0 ? remainder(to - from, box) : to - from;
+}
+
+static BodyError error_of(const TestSystem *system, const GravitySettings *settings, Waves *waves,
+                          const Bodies *bodies, size_t i)
 {
     const TestBody *self = &system->bodies[bodies->id[i] - FIRST_ID];
-    double exact[3] = {0}, depth = 0, pull = 0;
+    const double box = settings->box,
+                 near = box > 0 ? box * fmin(4 / cbrt((double)system->count), 0.5) : INFINITY;
+    const double per_scale = system->split_scale > 0 ? 1 / system->split_scale : box > 0 ? 1 / box : 0;
+    double exact[3] = {0}, depth = 0, depths = settings->constant * self->mass * per_scale,
+           pull = 16 * depths * per_scale;
     for (const TestBody *other = system->bodies; other < system->bodies + system->count; other++) {
-        const double x = other->position[0] - self->position[0], y = other->position[1] - self->position[1],
-                     z = other->position[2] - self->position[2], r = sqrt(x * x + y * y + z * z);
+        const double x = apart(self->position[0], other->position[0], box),
+                     y = apart(self->position[1], other->position[1], box),
+                     z = apart(self->position[2], other->position[2], box), r = sqrt(x * x + y * y + z * z);
         const double own = settings->softening[self->type], theirs = settings->softening[other->type];
-        const Law unit = law(settings->kernel, r, own > theirs ? own : theirs);
-        const double mass = other == self ? 0 : settings->constant * other->mass;
+        const double mass = settings->constant * other->mass;
+        Law unit = other == self ? (Law){0, 0} : law(settings->kernel, r, own > theirs ? own : theirs);
+        pull += r < near ? mass * unit.per_distance * r : 0;
+        depths += mass * (fmax(unit.depth, r == 0 ? per_scale : box > 0 ? 1 / box : 0));
+        unit = box > 0 ? less_long_range(unit, r, box) : unit;
         exact[0] += mass * unit.per_distance * x;
         exact[1] += mass * unit.per_distance * y;
         exact[2] += mass * unit.per_distance * z;
-        pull += mass * unit.per_distance * r;
         depth += mass * unit.depth;
     }
+    depth += waves ? add_waves(*waves, self, box, exact) : 0;
     double size = 0, difference = 0;
     for (int k = 0; k < 3; k++) {
         size = hypot(size, exact[k]);
@@ -214,7 +294,8 @@ static BodyError error_of(const TestSystem *system, const GravitySettings *setti
     }
     size = fmax(size, fmax(1e-3, 3e-7 / settings->accuracy) * pull);
     const double offset = fabs(bodies->potential[i] + depth);
-    return (BodyError){difference == 0 ? 0 : difference / size, offset == 0 ? 0 : offset / depth, self->type};
+    return (BodyError){difference == 0 ? 0 : difference / size, offset == 0 ? 0 : offset / depths,
+                       self->type};
 }
 
 static int worst_first(const void *a, const void *b)
@@ -227,10 +308,12 @@ Errors system_errors(const TestSystem *system, const GravitySettings *settings, 
                      int level)
 {
     BodyError *own = memory_allocate(bodies->count, sizeof *own);
+    Waves *waves = settings->box > 0 ? waves_of(system, settings) : NULL;
     size_t count = 0, of_type[TYPE_COUNT] = {0}, seen[TYPE_COUNT] = {0};
     for (size_t i = 0; i < bodies->count; i++)
         if (bodies->level[i] >= level)
-            own[count++] = error_of(system, settings, bodies, i);
+            own[count++] = error_of(system, settings, waves, bodies, i);
+    free(waves);
     Gathered gathered = comm_gather(own, count, sizeof *own);
     BodyError *all = gathered.data, *end = all + gathered.start[comm_size()];
     qsort(all, (size_t)(end - all), sizeof *all, worst_first);

@@ -23,6 +23,7 @@ extern const int shape_count;
 typedef struct {
     TestBody *bodies;
     size_t count;
+    double split_scale; /* of a mesh, on which a body's own mass counts too */
 } TestSystem;
 
 #define FIRST_ID (UINT64_C(1) << 60)

@@ -2,74 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/memory.h"
 #include "core/random.h"
-#include "gravity/gravity.h"
 #include "mpi/comm.h"
 #include "suite.h"
-#include "systems.h"
 #include "tree/kernels.h"
-
-typedef struct {
-    const char *name;
-    GravitySettings settings;
-    TestSystem system;
-    Bodies *bodies;
-    Gravity *gravity;
-    Timers timers;
-} Trial;
-
-static void compute(Trial *trial, GravityRequest request)
-{
-    Error error = {0};
-    ck_assert_msg(gravity_compute(trial->gravity, request, &error), "%s: %s", trial->name, error.message);
-    ck_assert_uint_eq(comm_total(trial->bodies->count), trial->system.count);
-}
-
-/* With the forces computed. */
-static Trial *trial_start(const Shape *shape, GravitySettings settings)
-{
-    Trial *trial = memory_allocate(1, sizeof *trial);
-    *trial = (Trial){.name = shape->name, .settings = settings, .system = system_create(shape)};
-    memcpy(trial->settings.softening, shape->softening, sizeof shape->softening);
-    trial->settings.constant = 0.7;
-    trial->settings.accuracy = settings.accuracy > 0 ? settings.accuracy : 1e-3;
-    trial->bodies = system_deal(&trial->system);
-    Error error = {0};
-    trial->gravity = gravity_create(&trial->settings, trial->bodies, &trial->timers, &error);
-    ck_assert_msg(trial->gravity, "%s", error.message);
-    compute(trial, (GravityRequest){0});
-    return trial;
-}
-
-static void trial_end(Trial *trial)
-{
-    gravity_destroy(trial->gravity);
-    bodies_destroy(trial->bodies);
-    free(trial->system.bodies);
-    free(trial);
-}
-
-static Errors errors_of(const Trial *trial, int level)
-{
-    return system_errors(&trial->system, &trial->settings, trial->bodies, level);
-}
-
-static void assert_promise(const Trial *trial, int level)
-{
-    const Errors errors = errors_of(trial, level);
-    const double accuracy = trial->settings.accuracy;
-    ck_assert_msg(errors.p99 <= accuracy && errors.worst <= 20 * accuracy && errors.potential <= 3 * accuracy,
-                  "%s, kernel %d, accuracy %g: p99 %.2g, worst %.2g, potential %.2g", trial->name,
-                  trial->settings.kernel, accuracy, errors.p99, errors.worst, errors.potential);
-}
-
-static void try_promise(const Shape *shape, GravitySettings settings)
-{
-    Trial *trial = trial_start(shape, settings);
-    assert_promise(trial, 0);
-    trial_end(trial);
-}
+#include "trial.h"
 
 START_TEST(keeps_the_promise_for_every_shape)
 {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "gravity/ewald.h"
 #include "mpi/comm.h"
 #include "tree/exact_pair.h"
 
@@ -15,6 +16,11 @@ static void add_group(const Direct *direct, const Group *group, const Target *ta
     const Kernel kernel = direct->settings->kernel;
     const size_t sources = group->span.end - group->span.first;
     const Residence *residence = direct->residence;
+    if (sizeof(real) == sizeof(double) && direct->ewald.period > 0) {
+        direct->kernels->ewald_sum(&direct->ewald, direct->bodies, group->span, group->softening, kernel,
+                                   targets, sums, count);
+        return;
+    }
     if (sizeof(real) == sizeof(double) && residence->gpu) {
         residence->gpu->exact_sum(residence->replica, group->span, group->softening, kernel, targets, sums,
                                   count);
@@ -51,6 +57,8 @@ void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t
         if (direct->heap->groups[g].massive)
             add_group(direct, &direct->heap->groups[g], all.data, sums, total);
     comm_sum_reals((real *)sums, total * sizeof *sums / sizeof(real));
+    if (sizeof(real) == sizeof(double) && direct->ewald.period > 0)
+        ewald_add_waves(&direct->ewald, bodies, own, sums + all.start[comm_rank()], count);
     const real constant = direct->settings->constant;
     for (size_t t = 0; t < count; t++) {
         const ExactSum *sum = &sums[all.start[comm_rank()] + t];

@@ -62,6 +62,14 @@ ALWAYS_INLINE vfloat inverse_distance(Acceptance rule, vfloat r2, vfloat softeni
     return rough_inverse_root(maximum(r2 + rule.added * square, rule.least * square));
 }
 
+/* Under a split: whether a node at this squared distance may be left out. `reach` is how much nearer its
+ * bodies may come to the sink's. The series of an `accepted` node vanishes once its centre is cut off. */
+ALWAYS_INLINE vmask is_cut_off(const RangeSplit *split, vfloat r2, vfloat reach, vmask accepted)
+{
+    const vfloat least = split->cutoff + choose(accepted, splat(0), reach);
+    return less(least * least, r2);
+}
+
 /* M2L: the node enters the sink's local expansion. */
 ALWAYS_INLINE vmask accept_m2l(Acceptance rule, const Nodes *source, const Sink *sink)
 {

@@ -61,3 +61,74 @@ ALWAYS_INLINE vfloat radial(Kernel kernel, bool reached, int order, vfloat r2, v
         spline_derivatives(order, r2, softening, g);
     return inverse_root(softened_distance2(kernel, r2, softening));
 }
+
+ALWAYS_INLINE vfloat polynomial(const float *powers, int degree, vfloat z)
+{
+    vfloat sum = splat(powers[degree]);
+#pragma GCC unroll 16
+    for (int power = degree - 1; power >= 0; power--)
+        sum = sum * z + powers[power];
+    return sum;
+}
+
+/* F_k(t) is gaussian series[k] (2k - 1)!! / 2^k, times sqrt(pi) / 2. */
+typedef struct {
+    vfloat gaussian, series[SERIES_FROM + 1];
+} Boys;
+
+/* One polynomial serves every k, since the series of k is a constant plus t times that of k + 1. */
+ALWAYS_INLINE void boys_functions(const RangeSplit *split, vfloat r2, Boys *boys)
+{
+    const vfloat t = r2 * (split->scale * split->scale), z = t * (2 / split->reach) - 1;
+    boys->gaussian = polynomial(split->decay, DECAY_DEGREE, z);
+    for (int n = 0; n < DECAY_SQUARINGS; n++)
+        boys->gaussian *= boys->gaussian;
+    float constant[SERIES_FROM] = {1};
+#pragma GCC unroll 8
+    for (int k = 1; k < SERIES_FROM; k++)
+        constant[k] = constant[k - 1] * 2 / (float)(2 * k + 1);
+    boys->series[SERIES_FROM] = polynomial(split->series, SERIES_DEGREE, z);
+#pragma GCC unroll 8
+    for (int k = SERIES_FROM - 1; k >= 0; k--)
+        boys->series[k] = boys->series[k + 1] * t + constant[k];
+}
+
+ALWAYS_INLINE vmask within_cutoff(const RangeSplit *split, vfloat r2)
+{
+    return less(r2, splat(split->cutoff * split->cutoff));
+}
+
+/* Turns what radial() gave into the short range. */
+ALWAYS_INLINE void keep_short_range(const RangeSplit *split, int order, vfloat r2, vfloat u, vfloat *g)
+{
+    Boys boys;
+    boys_functions(split, r2, &boys);
+    const vfloat x = split->scale / u;
+    vfloat weight = boys.gaussian * x;
+#pragma GCC unroll 8
+    for (int k = 0; k <= order; k++) {
+        g[k] = where(within_cutoff(split, r2), g[k] - weight * boys.series[k]);
+        weight *= x * x * (float)(-1 - 2 * k);
+    }
+}
+
+/* Of a unit mass: the long range's potential, and its acceleration over the separation. Beyond the cut-off
+ * they may be anything. */
+typedef struct {
+    vfloat potential, force;
+} LongPair;
+
+ALWAYS_INLINE LongPair long_pair(const RangeSplit *split, int tier, vfloat r2)
+{
+    const float scale = split->scale, scale2 = scale * scale;
+    if (tier == FITTED_TIERS) {
+        Boys boys;
+        boys_functions(split, r2, &boys);
+        return (LongPair){scale * (boys.gaussian * boys.series[0]),
+                          scale * scale2 * (boys.gaussian * boys.series[1])};
+    }
+    const PairFit *fit = &split->pairs[tier];
+    const vfloat z = r2 * (2 * scale2 / fit->reach) - 1;
+    return (LongPair){scale * polynomial(fit->potential, pair_degree(tier), z),
+                      scale * scale2 * polynomial(fit->force, pair_degree(tier), z)};
+}

@@ -46,6 +46,15 @@ ALWAYS_INLINE void cast_ray(Kernel kernel, bool reached, int order, vfloat x, vf
     ray->z = z * ray->u;
 }
 
+/* The same for the short range of a split. It always fills g. */
+ALWAYS_INLINE void cast_short_ray(const RangeSplit *split, Kernel kernel, bool reached, int order, vfloat x,
+                                  vfloat y, vfloat z, vfloat softening, Ray *ray)
+{
+    newton_derivatives(order, ray->g);
+    cast_ray(kernel, reached, order, x, y, z, softening, ray);
+    keep_short_range(split, order, norm2(x, y, z), ray->u, ray->g);
+}
+
 typedef struct {
     Ray ray;
     vfloat mass, radius, moments[STRIDE + 1];

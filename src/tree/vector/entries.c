@@ -10,6 +10,7 @@ const Kernels FOR_ISA(kernels) = {
     .walk = FOR_ISA(walk),
     .satisfies = FOR_ISA(satisfies),
     .exact_sum = FOR_ISA(exact_sum),
+    .ewald_sum = FOR_ISA(ewald_sum),
 };
 
 extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_7), FOR_ISA(expansions_4),

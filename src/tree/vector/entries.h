@@ -12,3 +12,5 @@ void FOR_ISA(walk)(const Walk *walk);
 bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *method);
 void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel,
                         const Target *targets, ExactSum *sums, size_t count);
+void FOR_ISA(ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
+                        Kernel kernel, const Target *targets, ExactSum *sums, size_t count);

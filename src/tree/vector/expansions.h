@@ -29,8 +29,8 @@ typedef struct {
     void (*m2m)(const Forest *forest, size_t node);
 
     /* M2L and P2L: adds both lists to the sink's expansion. */
-    void (*add_to_local)(const Forest *forest, Kernel kernel, const NodeList *nodes, const PointList *points,
-                         const Sink *sink, Local *local);
+    void (*add_to_local)(const Forest *forest, const Method *method, const NodeList *nodes,
+                         const PointList *points, const Sink *sink, Local *local);
 
     void (*l2l)(const Sink *parent, const Local *from, const Sink *child, Local *to);
 
@@ -38,7 +38,8 @@ typedef struct {
     void (*l2p)(const Sink *sink, const Local *local, const vfloat offset[3], vfloat field[4]);
 
     /* Adds the nodes to the field of each body. */
-    void (*m2p)(const Forest *forest, Kernel kernel, const NodeList *nodes, const Sink *sink, SinkLeaf *leaf);
+    void (*m2p)(const Forest *forest, const Method *method, const NodeList *nodes, const Sink *sink,
+                SinkLeaf *leaf);
 
     /* Fixed prices in body pairs, which weigh the interaction counts: a node or a body into an expansion,
      * and a node to a body. */

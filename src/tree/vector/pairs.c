@@ -28,12 +28,26 @@ ALWAYS_INLINE void add_pair(Sums *sums, Separation s, vfloat u, vfloat mass)
     sums->potential += f * s.r2;
 }
 
-ALWAYS_INLINE void add_sums(vfloat *field, const Sums *sums)
+/* The long range is smooth, so it is subtracted here even for a special pair, whose u is 0. */
+ALWAYS_INLINE void add_short_pair(PairLaw law, Sums *sums, Separation s, vfloat u, const Points *p)
 {
-    field[0] += 1.5F * sums->x;
-    field[1] += 1.5F * sums->y;
-    field[2] += 1.5F * sums->z;
-    field[POTENTIAL] += 1.5F * sums->potential;
+    const vfloat r2 = law.kernel == KERNEL_PLUMMER ? s.r2 - p->softening2 : s.r2;
+    const LongPair smooth = long_pair(law.split, law.tier, r2);
+    const vmask within = within_cutoff(law.split, r2);
+    const vfloat u2 = u * u, cube = u * u2 * (2.5F - 1.5F * u2 * s.r2);
+    const vfloat f = where(within, p->mass * (cube - smooth.force));
+    sums->x += f * s.x;
+    sums->y += f * s.y;
+    sums->z += f * s.z;
+    sums->potential += where(within, p->mass * (cube * s.r2 - smooth.potential));
+}
+
+ALWAYS_INLINE void add_sums(vfloat *field, float factor, const Sums *sums)
+{
+    field[0] += factor * sums->x;
+    field[1] += factor * sums->y;
+    field[2] += factor * sums->z;
+    field[POTENTIAL] += factor * sums->potential;
 }
 
 /* A pair within `within2` is special: reached by the spline, blurred, or at one position. */
@@ -53,9 +67,10 @@ ALWAYS_INLINE vfloat inverse_if_plain(vfloat r2, Specials *specials, size_t v, s
 }
 
 /* Two bodies at a time, whose chains of instructions overlap. */
-ALWAYS_INLINE void add_plain(Kernel kernel, const Points *restrict points, size_t count,
-                             Specials *restrict specials, SinkLeaf *restrict leaf)
+ALWAYS_INLINE void add_by_law(PairLaw law, const Points *restrict points, size_t count,
+                              Specials *restrict specials, SinkLeaf *restrict leaf)
 {
+    const Kernel kernel = law.kernel;
     for (size_t i = 0; i < leaf->count; i += 2) {
         Sums first = {0}, second = {0};
         for (size_t v = 0; v < count; v++) {
@@ -63,20 +78,41 @@ ALWAYS_INLINE void add_plain(Kernel kernel, const Points *restrict points, size_
             const Separation a = separation(kernel, p, leaf, i), b = separation(kernel, p, leaf, i + 1);
             const vfloat u_a = inverse_if_plain(a.r2, specials, v, i),
                          u_b = inverse_if_plain(b.r2, specials, v, i + 1);
-            add_pair(&first, a, u_a, p->mass);
-            add_pair(&second, b, u_b, p->mass);
+            if (law.split) {
+                add_short_pair(law, &first, a, u_a, p);
+                add_short_pair(law, &second, b, u_b, p);
+            } else {
+                add_pair(&first, a, u_a, p->mass);
+                add_pair(&second, b, u_b, p->mass);
+            }
         }
-        add_sums(leaf->field[i], &first);
-        add_sums(leaf->field[i + 1], &second);
+        add_sums(leaf->field[i], law.split ? 1 : 1.5F, &first);
+        add_sums(leaf->field[i + 1], law.split ? 1 : 1.5F, &second);
     }
 }
 
-void FOR_ISA(add_distant_pairs)(Kernel kernel, const PointList *list, SinkLeaf *leaf)
+/* Each law gets a loop of its own. */
+ALWAYS_INLINE void add_plain(Kernel kernel, PairLaw law, const Points *points, size_t count,
+                             Specials *specials, SinkLeaf *leaf)
 {
-    if (kernel == KERNEL_PLUMMER)
-        add_plain(KERNEL_PLUMMER, list->points, list->count, NULL, leaf);
+    if (!law.split)
+        add_by_law((PairLaw){kernel, NULL, 0}, points, count, specials, leaf);
+    else if (law.tier == 0)
+        add_by_law((PairLaw){kernel, law.split, 0}, points, count, specials, leaf);
+    else if (law.tier == 1)
+        add_by_law((PairLaw){kernel, law.split, 1}, points, count, specials, leaf);
+    else if (law.tier == 2)
+        add_by_law((PairLaw){kernel, law.split, 2}, points, count, specials, leaf);
     else
-        add_plain(KERNEL_SPLINE, list->points, list->count, NULL, leaf);
+        add_by_law((PairLaw){kernel, law.split, FITTED_TIERS}, points, count, specials, leaf);
+}
+
+void FOR_ISA(add_distant_pairs)(PairLaw law, const PointList *list, SinkLeaf *leaf)
+{
+    if (law.kernel == KERNEL_PLUMMER)
+        add_plain(KERNEL_PLUMMER, law, list->points, list->count, NULL, leaf);
+    else
+        add_plain(KERNEL_SPLINE, law, list->points, list->count, NULL, leaf);
 }
 
 /* Returns the lanes that are blurred. */
@@ -110,7 +146,8 @@ ALWAYS_INLINE size_t list_specials(const Specials *specials, size_t vectors, siz
 }
 
 /* The special pairs are only noted at first: a branch would be mispredicted several times for every body. */
-ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *sink, SinkLeaf *leaf)
+ALWAYS_INLINE bool add_close(Kernel kernel, PairLaw law, const PointList *list, const Sink *sink,
+                             SinkLeaf *leaf)
 {
     unsigned blurred = 0;
     for (size_t first = 0; first < list->count; first += BLOCK) {
@@ -119,7 +156,7 @@ ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *s
         Specials specials;
         for (size_t v = 0; v < count; v++)
             specials.within2[v] = special_within2(kernel, points[v].softening2, sink);
-        add_plain(kernel, points, count, &specials, leaf);
+        add_plain(kernel, law, points, count, &specials, leaf);
         int32_t places[BLOCK * LEAF_SIZE + LANES];
         for (size_t n = 0, end = list_specials(&specials, count, leaf->count, places); n < end; n++) {
             const size_t v = (size_t)places[n] / LEAF_SIZE, i = (size_t)places[n] % LEAF_SIZE;
@@ -130,8 +167,8 @@ ALWAYS_INLINE bool add_close(Kernel kernel, const PointList *list, const Sink *s
     return !blurred;
 }
 
-bool FOR_ISA(add_close_pairs)(Kernel kernel, const PointList *list, const Sink *sink, SinkLeaf *leaf)
+bool FOR_ISA(add_close_pairs)(PairLaw law, const PointList *list, const Sink *sink, SinkLeaf *leaf)
 {
-    return kernel == KERNEL_PLUMMER ? add_close(KERNEL_PLUMMER, list, sink, leaf)
-                                    : add_close(KERNEL_SPLINE, list, sink, leaf);
+    return law.kernel == KERNEL_PLUMMER ? add_close(KERNEL_PLUMMER, law, list, sink, leaf)
+                                        : add_close(KERNEL_SPLINE, law, list, sink, leaf);
 }

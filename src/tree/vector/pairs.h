@@ -3,10 +3,16 @@
 
 #include "tree/vector/expansions.h"
 
+typedef struct {
+    Kernel kernel;
+    const RangeSplit *split; /* NULL for all of gravity */
+    int tier;                /* of the split's polynomials */
+} PairLaw;
+
 /* Both add the points to the field of each body of the leaf. */
 
 /* For points that are all beyond the spline's reach and the sink's blur. */
-void FOR_ISA(add_distant_pairs)(Kernel kernel, const PointList *list, SinkLeaf *leaf);
+void FOR_ISA(add_distant_pairs)(PairLaw law, const PointList *list, SinkLeaf *leaf);
 
 /* For any points. Returns false if two bodies are within the sink's blur. */
-bool FOR_ISA(add_close_pairs)(Kernel kernel, const PointList *list, const Sink *sink, SinkLeaf *leaf);
+bool FOR_ISA(add_close_pairs)(PairLaw law, const PointList *list, const Sink *sink, SinkLeaf *leaf);

@@ -73,8 +73,8 @@ typedef struct {
 /* Sorts queue.id[head .. end), at most FAR_VECTORS vectors. Three short loops overlap their steps, where one
  * long chain of dependent instructions would wait. */
 enum { FAR_VECTORS = 16 };
-ALWAYS_INLINE void sort_far(const Node *nodes, Acceptance rule, const Sink *sink, size_t head, size_t end,
-                            FarLists *lists)
+ALWAYS_INLINE void sort_far(const Node *nodes, Acceptance rule, const RangeSplit *split, const Sink *sink,
+                            size_t head, size_t end, FarLists *lists)
 {
     const size_t count = (end - head + LANES - 1) / LANES;
     const uint32_t *ids = lists->queue.id + head;
@@ -89,7 +89,11 @@ ALWAYS_INLINE void sort_far(const Node *nodes, Acceptance rule, const Sink *sink
     for (size_t v = 0; v < count; v++) {
         const Nodes *source = &sources[v];
         const vint id = (vint)load(ids + v * LANES);
-        const unsigned valid = first_bits(end - head - v * LANES), rest = valid & ~accepted[v];
+        unsigned valid = first_bits(end - head - v * LANES);
+        if (split)
+            valid &= ~mask_bits(is_cut_off(split, norm2(source->x, source->y, source->z),
+                                           source->radius + sink->radius, bits_mask(accepted[v])));
+        const unsigned rest = valid & ~accepted[v];
         const unsigned parents = mask_bits(less_int((vint){0} + NODE_PRUNED, source->child));
         const unsigned opened = rest & parents & mask_bits(less(splat(sink->radius), source->radius));
         const unsigned wide = rest & ~parents & mask_bits(less(splat(wide_from), source->radius));
@@ -105,6 +109,7 @@ void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const NodeList *unde
     /* Copies, since every vector store would otherwise force the compiler to reload them. */
     const Sink sink = *sink_in;
     const Acceptance rule = acceptance_for(sifter->method);
+    const RangeSplit *split = split_of(sifter->method);
     const Node *nodes = sifter->forest->nodes;
     FarLists lists = {start_queue(sifter, undecided), sifter->m2l, *kept, sifter->wide_leaves};
     lists.m2l.count = lists.kept.count = lists.wide.count = sifter->points.count = 0;
@@ -114,7 +119,7 @@ void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const NodeList *unde
         make_room(&lists.kept, end - head + lists.wide.count);
         make_room(&lists.wide, end - head);
         for (; head < end; head += FAR_VECTORS * LANES)
-            sort_far(nodes, rule, &sink, head,
+            sort_far(nodes, rule, split, &sink, head,
                      end - head < FAR_VECTORS * LANES ? end : head + FAR_VECTORS * LANES, &lists);
     }
     for (size_t w = 0; w < lists.wide.count; w++) {
@@ -157,12 +162,14 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
 {
     const Sink sink = *sink_in;
     const Acceptance rule = acceptance_for(sifter->method);
+    const RangeSplit *split = split_of(sifter->method);
     const Node *nodes = sifter->forest->nodes;
     NodeList queue = start_queue(sifter, undecided), m2p = sifter->m2p, distant = sifter->distant_p2p,
              close = sifter->close_p2p;
     m2p.count = distant.count = close.count = 0;
     const Kernel kernel = sifter->method->kernel;
     unsigned blurred = 0;
+    vfloat pair_reach = {0};
     for (size_t head = 0, end; head < queue.count && queue.count <= budget; head = end) {
         end = start_round(&queue, head);
         make_room(&m2p, end - head);
@@ -171,12 +178,17 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
         for (; head < end; head += LANES) {
             const vint id = (vint)load(queue.id + head);
             const Nodes source = load_nodes(nodes, queue.id + head, &sink);
-            const unsigned valid = first_bits(end - head);
+            unsigned valid = first_bits(end - head);
             const unsigned parents = mask_bits(less_int((vint){0} + NODE_PRUNED, source.child));
             const unsigned pruned = mask_bits(less_int((vint){0} + NODE_LEAF, source.child)) & ~parents;
             const vfloat nearest2 = nearest_distance2(&source, leaf);
             const unsigned whole = pruned | mask_bits(accept_m2p(rule, &source, nearest2, splat(sink.limit)));
             const unsigned clear = mask_bits(has_plain_pairs(kernel, &source, nearest2, &sink));
+            if (split) {
+                valid &= ~mask_bits(is_cut_off(split, nearest2, source.radius, bits_mask(whole)));
+                const vfloat reach = square_root(norm2(source.x, source.y, source.z)) + source.radius;
+                pair_reach = maximum(pair_reach, where(bits_mask(valid & ~whole & ~parents), reach));
+            }
             blurred |= valid & whole &
                        mask_bits(less(softened_distance2(kernel, nearest2, source.softening),
                                       splat(sink.blur * sink.blur)));
@@ -191,5 +203,6 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
     sifter->m2p = m2p;
     sifter->distant_p2p = distant;
     sifter->close_p2p = close;
+    sifter->pair_reach = greatest_lane(pair_reach) + sink.radius;
     return queue.count <= budget && !blurred;
 }

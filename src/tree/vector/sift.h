@@ -10,6 +10,7 @@ typedef struct {
     NodeList queue;
     NodeList m2l, m2p, distant_p2p, close_p2p, wide_leaves;
     PointList points; /* for P2L */
+    float pair_reach; /* under a split, no pair in the p2p lists is farther apart */
 } Sifter;
 
 /* Adds what the sink can take into its local expansion to m2l and points, opening sources that are

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "tree/lane/images.h"
 #include "tree/vector/entries.h"
 #include "tree/vector/pairs.h"
 #include "tree/vector/sift.h"
@@ -20,6 +21,7 @@ typedef struct {
     Sifter sifter;
     NodeList kept[DEPTH_LIMIT];
     PointList near;
+    bool foreign; /* the sources are another rank's or an image, and results add to those already there */
 
     /* The batch, in the solver's units. */
     double *position[3];
@@ -131,7 +133,7 @@ static void deliver(const Walker *walker, Span span, const Results *results, flo
                                bodies->potential};
     const uint32_t *body = walker->body + span.first;
     const size_t count = span.end - span.first;
-    const bool add = walk->remote;
+    const bool add = walker->foreign;
     for (int k = 0; k < FIELD_SIZE; k++) {
         const double factor = k == POTENTIAL ? potential_unit : unit;
         for (size_t s = 0; s < count; s++)
@@ -159,13 +161,15 @@ static const PointList *load_leaves(Walker *walker, const Sink *sink, const Node
 static bool sum_near_field(Walker *walker, const Sink *sink, SinkLeaf *leaf)
 {
     const Sifter *sifter = &walker->sifter;
-    const Kernel kernel = sifter->method->kernel;
+    const RangeSplit *split = split_of(sifter->method);
+    const PairLaw law = {sifter->method->kernel, split,
+                         split ? split_pair_tier(split, sifter->pair_reach) : 0};
     memset(leaf->field, 0, (leaf->count + leaf->count % 2) * sizeof leaf->field[0]);
     memset(leaf->coincident, 0, sizeof leaf->coincident);
-    if (!FOR_ISA(add_close_pairs)(kernel, load_leaves(walker, sink, &sifter->close_p2p), sink, leaf))
+    if (!FOR_ISA(add_close_pairs)(law, load_leaves(walker, sink, &sifter->close_p2p), sink, leaf))
         return false;
-    FOR_ISA(add_distant_pairs)(kernel, load_leaves(walker, sink, &sifter->distant_p2p), leaf);
-    walker->expansions->m2p(sifter->forest, kernel, &sifter->m2p, sink, leaf);
+    FOR_ISA(add_distant_pairs)(law, load_leaves(walker, sink, &sifter->distant_p2p), leaf);
+    walker->expansions->m2p(sifter->forest, sifter->method, &sifter->m2p, sink, leaf);
     return true;
 }
 
@@ -196,7 +200,7 @@ static bool finish_leaf(Walker *walker, const Heritage *own)
         const vfloat *lanes = leaf.field[i];
         float4 field = sum_each(lanes[0], lanes[1], lanes[2], lanes[POTENTIAL]);
         const double mass = walker->walk->sinks->bodies->mass[walker->body[sink->span.first + i]];
-        const float own_mass = walker->walk->remote ? 0 : (float)(mass * method->mass_scale);
+        const float own_mass = walker->foreign ? 0 : (float)(mass * method->mass_scale);
         const float coincident = leaf.coincident[i];
         if (coincident > own_mass && sink->softening < sink->blur) /* perhaps only by rounding */
             return false;
@@ -244,15 +248,16 @@ static void descend(Walker *walker, const SinkRun *run, const Heritage *parent)
             if (!own.local)
                 local = (Local){0};
             own.local = &local;
-            expansions->add_to_local(sifter->forest, sifter->method->kernel, &sifter->m2l, &sifter->points,
-                                     &sink, &local);
+            expansions->add_to_local(sifter->forest, sifter->method, &sifter->m2l, &sifter->points, &sink,
+                                     &local);
             own.cost += (expansions->m2l_cost * (float)sifter->m2l.count +
                          expansions->p2l_cost * (float)(LANES * sifter->points.count)) /
                         (float)count;
         }
     }
-    if (walker->walk->remote && own.undecided->count == 0) {
-        finish_far(walker, &own);
+    if (walker->foreign && own.undecided->count == 0) {
+        if (own.local)
+            finish_far(walker, &own);
     } else if (count > LEAF_SIZE || !finish_leaf(walker, &own)) {
         SinkRun halves[2] = {*run, *run};
         if (count > LEAF_SIZE)
@@ -264,22 +269,71 @@ static void descend(Walker *walker, const SinkRun *run, const Heritage *parent)
     }
 }
 
+/* For the first `count` bodies of the walker, whose positions it has. */
+static void walk_from_roots(Walker *walker, SinkRun batch, size_t count)
+{
+    const Walk *walk = walker->walk;
+    const Method method = *walk->method;
+    for (size_t s = 0; s < count; s++)
+        walker->limit[s] = error_limit(&method, walk->sinks->force_scale[walker->body[s]]);
+    const NodeList roots = {.id = walk->sources->roots, .count = walk->sources->root_count};
+    const Sink everything = {.softening = (float)(batch.softening * method.length_scale)};
+    descend(walker, &(SinkRun){{0, count}, batch.node, batch.softening},
+            &(Heritage){.sink = &everything, .undecided = &roots});
+}
+
+static void walk_image(Walker *walker, SinkRun batch, const int image[3])
+{
+    const Sinks *sinks = walker->walk->sinks;
+    const Method *method = walker->walk->method;
+    size_t count = 0;
+    for (size_t s = batch.span.first; s < batch.span.end; s++) {
+        const uint32_t i = walker->body[count] = sinks->index[s];
+        double moved[3];
+        for (int k = 0; k < 3; k++)
+            walker->position[k][count] = moved[k] =
+                sinks->bodies->position[k][i] * method->length_scale - image[k] * method->split.period;
+        count += is_near_sources(&method->split, moved);
+    }
+    if (count)
+        walk_from_roots(walker, batch, count);
+}
+
+/* After the batch itself, whose positions the walker still has. */
+static void walk_images(Walker *walker, SinkRun batch)
+{
+    Images near[3];
+    for (int k = 0; k < 3; k++) {
+        const double *position = walker->position[k];
+        double low = INFINITY, high = -INFINITY;
+#pragma omp simd reduction(min : low) reduction(max : high)
+        for (size_t s = 0; s < batch.span.end - batch.span.first; s++) {
+            low = position[s] < low ? position[s] : low;
+            high = position[s] > high ? position[s] : high;
+        }
+        near[k] = images_near(&walker->walk->method->split, k, low, high);
+    }
+    walker->foreign = true;
+    for (int x = near[0].first; x <= near[0].last; x++)
+        for (int y = near[1].first; y <= near[1].last; y++)
+            for (int z = near[2].first; z <= near[2].last; z++)
+                if (x || y || z)
+                    walk_image(walker, batch, (int[]){x, y, z});
+}
+
 static void walk_batch(Walker *walker, SinkRun batch)
 {
     const Sinks *sinks = walker->walk->sinks;
-    const Method method = *walker->walk->method;
+    const double length_scale = walker->walk->method->length_scale;
     const size_t count = batch.span.end - batch.span.first;
     memcpy(walker->body, sinks->index + batch.span.first, count * sizeof *walker->body);
     for (int k = 0; k < 3; k++)
         for (size_t s = 0; s < count; s++)
-            walker->position[k][s] = sinks->bodies->position[k][walker->body[s]] * method.length_scale;
-    for (size_t s = 0; s < count; s++)
-        walker->limit[s] = error_limit(&method, sinks->force_scale[walker->body[s]]);
-    const Forest *sources = walker->walk->sources;
-    const NodeList roots = {.id = sources->roots, .count = sources->root_count};
-    const Sink everything = {.softening = (float)(batch.softening * method.length_scale)};
-    descend(walker, &(SinkRun){{0, count}, batch.node, batch.softening},
-            &(Heritage){.sink = &everything, .undecided = &roots});
+            walker->position[k][s] = sinks->bodies->position[k][walker->body[s]] * length_scale;
+    walker->foreign = walker->walk->remote;
+    walk_from_roots(walker, batch, count);
+    if (walker->walk->method->split.period > 0)
+        walk_images(walker, batch);
 }
 
 static Walker walker_create(const Walk *walk, size_t batch_size)

@@ -36,9 +36,11 @@ ALWAYS_INLINE bool is_reached(Kernel kernel, vfloat r2, vfloat softening)
     return kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
 }
 
-static void add_nodes(const Forest *forest, Kernel kernel, const NodeList *nodes, const Sink *sink,
+static void add_nodes(const Forest *forest, const Method *method, const NodeList *nodes, const Sink *sink,
                       vfloat *restrict sums)
 {
+    const Kernel kernel = method->kernel;
+    const bool split = method->split.scale > 0;
     vfloat newton[ORDER + 1];
     newton_derivatives(ORDER, newton);
     for (size_t head = 0; head < nodes->count;) {
@@ -48,7 +50,11 @@ static void add_nodes(const Forest *forest, Kernel kernel, const NodeList *nodes
         for (; head < nodes->count && count < READY_VECTORS; head += LANES, count++) {
             const Nodes s = load_sources(forest, nodes, head, sink, ready[count].moments);
             reached[count] = is_reached(kernel, norm2(s.x, s.y, s.z), s.softening);
-            cast_ray(kernel, reached[count], ORDER, s.x, s.y, s.z, s.softening, &ready[count].ray);
+            if (split)
+                cast_short_ray(&method->split, kernel, reached[count], ORDER, s.x, s.y, s.z, s.softening,
+                               &ready[count].ray);
+            else
+                cast_ray(kernel, reached[count], ORDER, s.x, s.y, s.z, s.softening, &ready[count].ray);
             ready[count].mass = s.mass;
             ready[count].radius = s.radius;
         }
@@ -57,7 +63,7 @@ static void add_nodes(const Forest *forest, Kernel kernel, const NodeList *nodes
                     :
                     : "r"(sums)
                     : "memory"); /* or the compiler copies all the sums to other memory and back */
-            if (reached[v])
+            if (reached[v] || split)
                 add_source(&ready[v], ready[v].ray.g, sink->radius, sums);
             else
                 add_source(&ready[v], newton, sink->radius, sums);
@@ -65,25 +71,28 @@ static void add_nodes(const Forest *forest, Kernel kernel, const NodeList *nodes
     }
 }
 
-static void add_points(Kernel kernel, const PointList *points, const Sink *sink, vfloat *restrict sums)
+static void add_points(const Method *method, const PointList *points, const Sink *sink, vfloat *restrict sums)
 {
+    const Kernel kernel = method->kernel;
     for (const Points *p = points->points; p < points->points + points->count; p++) {
         const vfloat r2 = norm2(p->x, p->y, p->z), softening = splat(p->softening);
         vfloat g[ORDER + 1];
         const vfloat u = radial(kernel, is_reached(kernel, r2, softening), ORDER, r2, softening, g);
+        if (method->split.scale > 0)
+            keep_short_range(&method->split, ORDER, r2, u, g);
         p2l(p->x * u, p->y * u, p->z * u, g, p->mass * u, p->mass * u * u, sink->radius * u, sums);
     }
 }
 
-static void add_to_local(const Forest *forest, Kernel kernel, const NodeList *nodes, const PointList *points,
-                         const Sink *sink, Local *local)
+static void add_to_local(const Forest *forest, const Method *method, const NodeList *nodes,
+                         const PointList *points, const Sink *sink, Local *local)
 {
     vfloat partial[SUM_TERMS], sums[LOCAL_STRIDE];
 #pragma GCC unroll 256
     for (int n = 0; n < SUM_TERMS; n++)
         partial[n] = splat(0);
-    add_nodes(forest, kernel, nodes, sink, partial);
-    add_points(kernel, points, sink, partial);
+    add_nodes(forest, method, nodes, sink, partial);
+    add_points(method, points, sink, partial);
     sums_to_local(partial, sums);
     for (int n = LOCAL_TERMS; n < LOCAL_STRIDE; n++)
         sums[n] = splat(0);
@@ -106,38 +115,47 @@ static void evaluate_local(const Sink *sink, const Local *local, const vfloat of
     local_field(sink, local->term, offset, field);
 }
 
-ALWAYS_INLINE void apply_sources(Kernel kernel, bool reached, const Nodes *s, const vfloat *coefficients,
-                                 SinkLeaf *leaf)
+/* `split` may be NULL. */
+ALWAYS_INLINE void apply_sources(const RangeSplit *split, Kernel kernel, bool reached, const Nodes *s,
+                                 const vfloat *coefficients, SinkLeaf *leaf)
 {
     const size_t count = leaf->count;
     Ray rays[LEAF_SIZE];
-    for (size_t i = 0; i < count; i++)
-        cast_ray(kernel, reached, DERIVATIVES, s->x - leaf->x[i], s->y - leaf->y[i], s->z - leaf->z[i],
-                 s->softening, &rays[i]);
+    for (size_t i = 0; i < count; i++) {
+        const vfloat x = s->x - leaf->x[i], y = s->y - leaf->y[i], z = s->z - leaf->z[i];
+        if (split)
+            cast_short_ray(split, kernel, reached, DERIVATIVES, x, y, z, s->softening, &rays[i]);
+        else
+            cast_ray(kernel, reached, DERIVATIVES, x, y, z, s->softening, &rays[i]);
+    }
     vfloat newton[ORDER + 1];
     newton_derivatives(DERIVATIVES, newton);
     for (size_t i = 0; i < count; i++) {
         const Ray *ray = &rays[i];
         const vfloat potential = s->mass * ray->u;
-        m2p(ray->x, ray->y, ray->z, reached ? ray->g : newton, potential, potential * ray->u,
+        m2p(ray->x, ray->y, ray->z, reached || split ? ray->g : newton, potential, potential * ray->u,
             s->radius * ray->u, coefficients, leaf->field[i]);
     }
 }
 
-static void apply_multipoles(const Forest *forest, Kernel kernel, const NodeList *nodes, const Sink *sink,
-                             SinkLeaf *leaf)
+static void apply_multipoles(const Forest *forest, const Method *method, const NodeList *nodes,
+                             const Sink *sink, SinkLeaf *leaf)
 {
+    const Kernel kernel = method->kernel;
     for (size_t head = 0; head < nodes->count; head += LANES) {
         vfloat moments[STRIDE + 1], coefficients[M2P_TERMS + 1];
         const Nodes s = load_sources(forest, nodes, head, sink, moments);
         m2p_prepare(moments, coefficients);
         const vfloat gap = maximum(square_root(norm2(s.x, s.y, s.z)) - sink->radius, splat(0));
-        if (kernel == KERNEL_PLUMMER)
-            apply_sources(KERNEL_PLUMMER, false, &s, coefficients, leaf);
+        if (method->split.scale > 0)
+            apply_sources(&method->split, kernel, is_reached(kernel, gap * gap, s.softening), &s,
+                          coefficients, leaf);
+        else if (kernel == KERNEL_PLUMMER)
+            apply_sources(NULL, KERNEL_PLUMMER, false, &s, coefficients, leaf);
         else if (is_reached(kernel, gap * gap, s.softening))
-            apply_sources(KERNEL_SPLINE, true, &s, coefficients, leaf);
+            apply_sources(NULL, KERNEL_SPLINE, true, &s, coefficients, leaf);
         else
-            apply_sources(KERNEL_SPLINE, false, &s, coefficients, leaf);
+            apply_sources(NULL, KERNEL_SPLINE, false, &s, coefficients, leaf);
     }
 }
 

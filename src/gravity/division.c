@@ -1,0 +1,109 @@
+#include "gravity/division.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "pm/long_range.h"
+#include "tree/method.h"
+
+enum { FEWEST_CELLS = 16, FEWEST_AUTO_CELLS = 32 };
+
+/* The quickest mesh has about this many bodies to a cell. */
+#define BODIES_PER_CELL 4.0
+
+/* The short range is cut off where it has fallen to this share of the accuracy. */
+#define REMAINDER 0.05
+
+/* An open mesh is made this much wider than the bodies need, and is kept until it is that much too wide. */
+#define ROOM 1.2
+#define MOST_ROOM 2.0
+
+static double longest_softening(const GravitySettings *settings)
+{
+    double longest = 0;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        longest = fmax(longest, settings->softening[type]);
+    return longest;
+}
+
+bool division_check(const GravitySettings *settings, Error *error)
+{
+    const bool periodic = settings->box > 0, by_trees = settings->solver != SOLVER_DIRECT;
+    if (periodic && by_trees && settings->mesh == 0)
+        return error_input(error,
+                           "pm.mesh = 0, but the trees need a mesh in a periodic box; leave it at auto, "
+                           "or use gravity.solver = direct for Ewald sums");
+    if (settings->mesh > 0 && settings->mesh < FEWEST_CELLS)
+        return error_input(
+            error, "pm.mesh = %" PRIu64 " is too coarse to split gravity; give %d cells or more, or auto",
+            settings->mesh, FEWEST_CELLS);
+    if (periodic && settings->background.count)
+        return error_input(error,
+                           "a background does not repeat, as a periodic box must; remove the [background] "
+                           "sections, or state box.periodic = no");
+    if (periodic && 2 * SPLINE_REACH * longest_softening(settings) > settings->box)
+        return error_input(
+            error,
+            "gravity.softening = %g reaches beyond half of the box, whose side is %g; give at most %.3g",
+            longest_softening(settings), settings->box, 0.99 * settings->box / (2 * SPLINE_REACH));
+    return true;
+}
+
+size_t division_side(const GravitySettings *settings, uint64_t bodies)
+{
+    if (settings->solver == SOLVER_DIRECT)
+        return 0;
+    if (settings->mesh != COUNT_AUTO)
+        return settings->mesh;
+    const double cells = fmax(cbrt((double)bodies / BODIES_PER_CELL), FEWEST_AUTO_CELLS);
+    return settings->box > 0 ? mesh_quick_side((size_t)cells) : 0;
+}
+
+/* r / 2 r_s at the cut-off. */
+static double extent_for(double accuracy)
+{
+    double extent = 2;
+    while (split_remainder(extent) > REMAINDER * accuracy && extent < 4)
+        extent += 1.0 / 64;
+    return extent;
+}
+
+/* Beyond this, the softened law is close enough to Newton's for the mesh to stand for it. */
+static double softened_reach(const GravitySettings *settings, double accuracy)
+{
+    const double plummer_reach = fmax(SPLINE_REACH, sqrt(1.5 / (2 * REMAINDER * accuracy)));
+    return longest_softening(settings) * (settings->kernel == KERNEL_SPLINE ? SPLINE_REACH : plummer_reach);
+}
+
+/* A cut-off that is imposed shares the error between the mesh and the truncation. */
+static void impose_cutoff(Division *division, double cutoff)
+{
+    const double ratio = cutoff / division->cutoff;
+    division->cutoff = cutoff;
+    division->split_scale *= ratio < 1 ? pow(ratio, 0.7) : ratio;
+    division->order = ratio < 1 ? PATCH_HIGHEST_ORDER : division->order;
+}
+
+Division division_choose(const GravitySettings *settings, size_t side, double accuracy, double extent,
+                         double former)
+{
+    Division division = {.accuracy = accuracy, .order = accuracy >= 3e-3 ? 4 : accuracy >= 1e-4 ? 6 : 8};
+    division.split_scale = accuracy >= 3e-5 ? 1.5 : 1.9;
+    division.cutoff = 2 * extent_for(accuracy) * division.split_scale;
+    if (settings->cutoff > 0)
+        impose_cutoff(&division, settings->cutoff);
+    if (division.cutoff > (double)side / 2)
+        impose_cutoff(&division, (double)side / 2);
+    const double reach = softened_reach(settings, accuracy);
+    if (settings->box > 0) {
+        division.cell = settings->box / (double)side;
+        if (reach > division.cutoff * division.cell)
+            impose_cutoff(&division, fmin(reach / division.cell, (double)side / 2));
+        return division;
+    }
+    const double least =
+        fmax(extent / ((double)side - open_margin(division.split_scale)), reach / division.cutoff);
+    division.cell = former >= least && former <= MOST_ROOM * least ? former : ROOM * least;
+    division.cell = division.cell > 0 ? division.cell : 1;
+    return division;
+}

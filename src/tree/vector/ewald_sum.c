@@ -1,0 +1,84 @@
+/* The real-space half of an Ewald sum: the softened law less the long range, from the nearest image of each
+ * source within half a period. */
+#include <math.h>
+
+#include "tree/vector/entries.h"
+#include "tree/vector/exact_lanes.h"
+
+/* Adding and subtracting this rounds a double to a whole number. */
+#define ROUNDER 0x1.8p52
+
+/* Even and odd powers make two short chains of instructions. */
+ALWAYS_INLINE vdouble ewald_polynomial(const double *powers, vdouble z)
+{
+    vdouble even = powers[EWALD_DEGREE] + (vdouble){0}, odd = {0};
+#pragma GCC unroll 16
+    for (int power = EWALD_DEGREE - 2; power >= 0; power -= 2) {
+        even = even * (z * z) + powers[power];
+        odd = odd * (z * z) + powers[power + 1];
+    }
+    return even + z * odd;
+}
+
+static void add_block(const EwaldSplit *split, const Bodies *bodies, Span block, double softening,
+                      Kernel kernel, const Target *target, ExactSum *sum)
+{
+    const double core2 = kernel == KERNEL_PLUMMER ? softening * softening : 0;
+    const double reach = kernel == KERNEL_SPLINE ? SPLINE_REACH * softening : 0;
+    const double period = split->period, per_period = 1 / period, end2 = period * period / 4,
+                 per_end2 = 1 / end2;
+    const double scale = split->scale, close2 = fmax(reach * reach, split->near * split->near);
+    const vdouble zero = {0};
+    vdouble lane;
+    for (int l = 0; l < DOUBLE_LANES; l++)
+        lane[l] = l;
+    Lanes sums = {0};
+    for (size_t j = block.first; j < block.end; j += DOUBLE_LANES) {
+        const vlong present = lane < (double)(block.end - j);
+        vdouble offset[3], r2 = zero;
+        for (int k = 0; k < 3; k++) {
+            offset[k] = load_doubles(bodies->position[k] + j) - target->position[k];
+            offset[k] -= period * (offset[k] * per_period + ROUNDER - ROUNDER);
+            offset[k] = choose_doubles(present, offset[k], zero + period);
+            r2 += offset[k] * offset[k];
+        }
+        if (!bits_at_most(r2, end2))
+            continue;
+        const vdouble mass = choose_doubles(r2 < end2, load_doubles(bodies->mass + j), zero);
+        const vdouble z = 2 * per_end2 * r2 - 1;
+        vdouble force = -scale * scale * scale * ewald_polynomial(split->force, z);
+        vdouble potential = -scale * ewald_polynomial(split->potential, z);
+        if (__builtin_expect(bits_at_most(r2, close2), 0)) {
+            const vdouble before = sums.pull;
+            for (int same = add_close(&sums, offset, r2 + core2, mass, core2, reach); same;
+                 same &= same - 1) {
+                const int l = __builtin_ctz((unsigned)same);
+                const Target moved = {{bodies->position[0][j + l] - offset[0][l],
+                                       bodies->position[1][j + l] - offset[1][l],
+                                       bodies->position[2][j + l] - offset[2][l]},
+                                      target->softening};
+                exact_add_pair(bodies->position, bodies->mass, j + l, softening, kernel, &moved, sum);
+            }
+            sums.pull = choose_doubles(r2 < split->near * split->near, sums.pull, before);
+        } else {
+            const vdouble u = exact_inverse_root(r2 + core2);
+            force += u * u * u;
+            potential += u;
+        }
+        force *= mass;
+        sums = (Lanes){sums.x + force * offset[0], sums.y + force * offset[1], sums.z + force * offset[2],
+                       sums.potential + mass * potential, sums.pull};
+    }
+    add_lanes(&sums, sum);
+}
+
+void FOR_ISA(ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
+                        Kernel kernel, const Target *targets, ExactSum *sums, size_t count)
+{
+#pragma omp parallel for schedule(dynamic) if (count * (run.end - run.first) > 4 * THREADS_WORTHWHILE)
+    for (size_t first = 0; first < count; first += TARGET_BLOCK)
+        for (size_t j = run.first; j < run.end; j += SOURCE_BLOCK)
+            for (size_t t = first; t < count && t < first + TARGET_BLOCK; t++)
+                add_block(split, bodies, (Span){j, j + SOURCE_BLOCK < run.end ? j + SOURCE_BLOCK : run.end},
+                          fmax(softening, targets[t].softening), kernel, &targets[t], &sums[t]);
+}
