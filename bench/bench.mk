@@ -9,3 +9,10 @@ bench: $(BUILD)/orbis $(BUILD)/bench/substep
 	$(PYTHON) bench/forces.py --inputs $(BUILD)/bench
 	OMP_NUM_THREADS=1 $(BUILD)/bench/substep $(BUILD)/bench/cusp.hdf5 0.002
 	$(PYTHON) bench/runs.py
+
+# `make reproduce` gives the plots of docs/experiments.md, and `make reproduce SIZE=small` tries them in seconds.
+.PHONY: reproduce
+SIZE = full
+reproduce: $(AFTER_DEPS)
+	@+$(REMAKE) -s $(BUILD)/orbis
+	ORBIS=$(abspath $(BUILD)/orbis) $(PYTHON) bench/reproduce.py --size $(SIZE) -o $(BUILD)/experiments$(if $(ONLY), --only $(ONLY))
