@@ -98,7 +98,7 @@ static void differentiate(const Lattice *lattice, int axis, int second_axis)
                                          : 0;
                 const float complex mode = factor * mesh_modes(mesh, x, y)[z];
                 mesh_modes(lattice->work, x, y)[z] =
-                    second_axis == NO_AXIS ? CMPLXF(cimagf(mode), -crealf(mode)) : mode;
+                    second_axis == NO_AXIS ? cimagf(mode) - crealf(mode) * I : mode;
             }
     mesh_backward(lattice->work);
 }
