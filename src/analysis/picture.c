@@ -14,6 +14,7 @@
 
 #include "io/staged_file.h"
 #include "mpi/comm.h"
+#include "mpi/exact_mean.h"
 
 /* The very peak of a cusp would depend on the size of the pixels, so this looks at the brightest few percent
  * of the mass. It leaves room for galaxies that overlap or contract later. 0 for an empty picture. */
@@ -34,6 +35,14 @@ static void expose(View *view, const Projection *projection, const RenderSetting
                                               : white_level(projection, settings->width * settings->height);
     const double resolved = log10(view->brightest / (6 * projection->grain * projection->unit));
     view->decades = settings->decades > 0 ? settings->decades : fmax(2, fmin(resolved, 5.5));
+}
+
+/* A universe starts smooth, so its first frame says nothing of the contrast to come. */
+static void expose_universe(View *view, const Snapshot *snapshot, double mass, const RenderSettings *settings)
+{
+    const double mean = mass / pow(snapshot->header.box_size, 2);
+    view->brightest = settings->brightest > 0 ? settings->brightest : 25 * mean;
+    view->decades = settings->decades > 0 ? settings->decades : 2;
 }
 
 /* From black, through the mean hue of what lies there, to white. */
@@ -114,9 +123,14 @@ bool picture_draw(View *view, const Snapshot *snapshot, const Parameters *parame
     *png = (Png){0};
     if (!view_aim(view, snapshot, &layers, parameters, error))
         return false;
-    Projection projection = projection_create(snapshot->bodies, &layers, view, settings);
+    const double mass =
+        snapshot->header.comoving ? exact_total(snapshot->bodies->mass, snapshot->bodies->count) : 0;
+    Projection projection = projection_create(snapshot->bodies, &layers, view,
+                                              view_period(&snapshot->header, parameters), settings);
     if (projection.density) {
         const size_t pixels = settings->width * settings->height;
+        if (view->brightest == 0 && snapshot->header.comoving && snapshot->header.box_size > 0)
+            expose_universe(view, snapshot, mass, settings);
         if (view->brightest == 0)
             expose(view, &projection, settings);
         const Image image = {settings->width, settings->height, memory_zeroed(pixels, 3)};

@@ -66,17 +66,21 @@ static void write_points(FILE *script, const Plot *plot, size_t column, ShownUni
 static void write_script(FILE *script, const Plot *plot, double largest)
 {
     const double latest = largest_in(plot, 0);
-    const ShownUnit time = unit_for_showing(latest > 0 ? latest : 1, DIMENSION_TIME, plot->units);
+    const ShownUnit time = plot->abscissa
+                               ? (ShownUnit){1, ""}
+                               : unit_for_showing(latest > 0 ? latest : 1, DIMENSION_TIME, plot->units);
     const ShownUnit unit = unit_for_showing(largest > 0 ? largest : 1, plot->dimension, plot->units);
     fprintf(
         script,
         "set terminal svg size 600,360 dynamic noenhanced font 'sans-serif,14'\n"
         "unset key\nset border 3 lc rgb '#707070'\nset tics nomirror out\nset grid lt 1 lc rgb '#e8e8e8'\n"
-        "set format y '%%g'\nset xlabel 'time%s%s'\nset ylabel '%s'\n%s",
-        *time.symbol ? " in " : "", time.symbol, plot->measure ? plot->measure : unit.symbol,
+        "set format y '%%g'\nset xlabel '%s%s%s'\nset ylabel '%s'\n%s%s",
+        plot->abscissa ? plot->abscissa : "time", *time.symbol ? " in " : "", time.symbol,
+        plot->measure ? plot->measure : unit.symbol,
         plot->logarithmic                ? "set logscale y\n"
         : plot->from_zero && largest > 0 ? "set yrange [0:*]\n"
-                                         : "");
+                                         : "",
+        plot->logarithmic_abscissa ? "set logscale x\n" : "");
     for (size_t c = 0; c < plot->curve_count; c++)
         fprintf(script, "%s '-' with %s lw 1.8 dt %s lc rgb '%s'", c ? "," : "plot",
                 plot->log->rows > 20 ? "lines" : "linespoints pt 7 ps 0.5",

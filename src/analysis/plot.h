@@ -1,5 +1,5 @@
-/* Curves against time, drawn by gnuplot into a page. gnuplot is given numbers and our own words only: the
- * legend, which holds what users typed, is part of the page. */
+/* Curves against a log's first column, drawn by gnuplot into a page. gnuplot is given numbers and our own
+ * words only: the legend, which holds what users typed, is part of the page. */
 #pragma once
 
 #include <stdio.h>
@@ -19,9 +19,10 @@ typedef struct {
     const char *title;
     const LogFile *log;
     Units units;
-    Dimension dimension; /* of the curves */
-    const char *measure; /* what they are, where they have no dimension */
-    bool logarithmic, from_zero;
+    Dimension dimension;  /* of the curves */
+    const char *measure;  /* what they are, where they have no dimension */
+    const char *abscissa; /* the name of the first column, if it is not a time in `units` */
+    bool logarithmic, from_zero, logarithmic_abscissa;
     Curve curves[MOST_CURVES];
     size_t curve_count;
 } Plot;

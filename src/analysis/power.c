@@ -101,12 +101,10 @@ static Shell *sum_shells(Mesh *const meshes[2])
 bool power_write(const char *path, const Snapshot *snapshot, size_t side, Error *error)
 {
     const Bodies *bodies = snapshot->bodies;
-    const Span all = {0, bodies->count};
     const double box = snapshot->header.box_size, volume = box * box * box,
-                 mean = exact_mean(bodies->mass, NULL, all),
-                 per_mass = mean > 0 ? 1 / (mean * (double)comm_total(bodies->count)) : 0,
-                 shot_noise =
-                     mean > 0 ? volume * per_mass * exact_mean(bodies->mass, bodies->mass, all) / mean : 0;
+                 mass = exact_total(bodies->mass, bodies->count), per_mass = mass > 0 ? 1 / mass : 0;
+    const double shot_noise = volume * per_mass * per_mass * (double)comm_total(bodies->count) *
+                              exact_mean(bodies->mass, bodies->mass, (Span){0, bodies->count});
     Mesh *const meshes[2] = {overdensity_modes(snapshot, side, 0, per_mass),
                              overdensity_modes(snapshot, side, 0.5, per_mass)};
     Shell *shells = sum_shells(meshes);

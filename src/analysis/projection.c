@@ -46,7 +46,7 @@ static Weighing weighing_for(const Bodies *bodies)
     return (Weighing){typical, 0x1p60 / (typical * (double)comm_total(bodies->count))};
 }
 
-static uint32_t *place_bodies(const Bodies *bodies, const Layers *layers, const View *view,
+static uint32_t *place_bodies(const Bodies *bodies, const Layers *layers, const View *view, double period,
                               const RenderSettings *settings, Grid grid)
 {
     uint32_t *places = memory_allocate(bodies->count, sizeof *places);
@@ -55,8 +55,8 @@ static uint32_t *place_bodies(const Bodies *bodies, const Layers *layers, const 
                               (double)grid.margin + (double)settings->height / 2};
 #pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
     for (size_t i = 0; i < bodies->count; i++) {
-        const double x = middle[0] + scale * view_offset(view, view->right, bodies, i),
-                     y = middle[1] - scale * view_offset(view, view->up, bodies, i);
+        const double x = middle[0] + scale * view_offset(view, view->right, period, bodies, i),
+                     y = middle[1] - scale * view_offset(view, view->up, period, bodies, i);
         const bool inside = x >= 0 && x < (double)grid.width && y >= 0 && y < (double)grid.height;
         places[i] = inside ? ((uint32_t)layer_of(layers, bodies, i) << CELL_BITS) +
                                  (uint32_t)y * (uint32_t)grid.width + (uint32_t)x
@@ -118,7 +118,7 @@ static void add_layer(Projection *projection, const Cell *cells, Grid grid, cons
     free(counts.values);
 }
 
-Projection projection_create(const Bodies *bodies, const Layers *layers, const View *view,
+Projection projection_create(const Bodies *bodies, const Layers *layers, const View *view, double period,
                              const RenderSettings *settings)
 {
     const Grid grid = grid_for(settings);
@@ -132,7 +132,7 @@ Projection projection_create(const Bodies *bodies, const Layers *layers, const V
         for (int k = 0; k < 3; k++)
             projection.tinted[k] = projection.density + (size_t)(k + 1) * pixels;
     }
-    uint32_t *places = place_bodies(bodies, layers, view, settings, grid);
+    uint32_t *places = place_bodies(bodies, layers, view, period, settings, grid);
     Cell *cells = memory_allocate(cell_count, sizeof *cells);
     for (int layer = 0; layer < LAYER_COUNT; layer++) {
         if (!layers->bodies[layer])

@@ -14,6 +14,6 @@ typedef struct {
 
 /* Collective. The same, bit for bit, on any number of ranks and threads. Tracers count as of the
  * mean mass. */
-Projection projection_create(const Bodies *bodies, const Layers *layers, const View *view,
+Projection projection_create(const Bodies *bodies, const Layers *layers, const View *view, double period,
                              const RenderSettings *settings);
 void projection_free(Projection *projection);

@@ -45,13 +45,17 @@ static bool follow(View *view, const Snapshot *snapshot, const Parameters *param
                                 parameters_origin(parameters, "render.follow"), parameters->render.follow);
 }
 
-static void fix_centre(View *view, const Bodies *bodies, const Parameters *parameters)
+static void fix_centre(View *view, const Bodies *bodies, double period, const Parameters *parameters)
 {
     const BackgroundSettings *background = &parameters->gravity.background;
     const bool given = parameters_given(parameters, "render.centre");
     if (given || background->count) {
         memcpy(view->centre, given ? parameters->render.centre : background->terms[0].position,
                sizeof view->centre);
+        return;
+    }
+    if (period > 0) {
+        view->centre[0] = view->centre[1] = view->centre[2] = period / 2;
         return;
     }
     const Span all = {0, bodies->count};
@@ -64,8 +68,8 @@ static void fix_centre(View *view, const Bodies *bodies, const Parameters *param
 /* Half the width of the least picture that holds a body. */
 static double half_width_for(const View *view, double aspect, const Bodies *bodies, size_t body)
 {
-    const double across = fabs(view_offset(view, view->right, bodies, body)),
-                 up = aspect * fabs(view_offset(view, view->up, bodies, body));
+    const double across = fabs(view_offset(view, view->right, 0, bodies, body)),
+                 up = aspect * fabs(view_offset(view, view->up, 0, bodies, body));
     return across > up ? across : up;
 }
 
@@ -94,6 +98,16 @@ static double fitting_extent(const View *view, double aspect, const Bodies *bodi
     return extent > 0 ? extent : widest > 0 ? 2 * headroom * widest : 1;
 }
 
+static double extent_of_box(const View *view, double aspect, double side)
+{
+    double across = 0, up = 0;
+    for (int k = 0; k < 3; k++) {
+        across += fabs(view->right[k]);
+        up += fabs(view->up[k]);
+    }
+    return side * fmax(across, aspect * up);
+}
+
 bool view_aim(View *view, const Snapshot *snapshot, const Layers *layers, const Parameters *parameters,
               Error *error)
 {
@@ -110,11 +124,12 @@ bool view_aim(View *view, const Snapshot *snapshot, const Layers *layers, const 
     if (view->extent > 0)
         return true;
     orient(view, settings);
+    const double period = view_period(&snapshot->header, parameters),
+                 aspect = (double)settings->width / (double)settings->height;
     if (!settings->follow)
-        fix_centre(view, snapshot->bodies, parameters);
-    view->extent = settings->extent > 0
-                       ? settings->extent
-                       : fitting_extent(view, (double)settings->width / (double)settings->height,
-                                        snapshot->bodies, layers);
+        fix_centre(view, snapshot->bodies, period, parameters);
+    view->extent = settings->extent > 0 ? settings->extent
+                   : period > 0         ? extent_of_box(view, aspect, period)
+                                        : fitting_extent(view, aspect, snapshot->bodies, layers);
     return true;
 }

@@ -67,13 +67,16 @@ static void print_header(const SnapshotHeader *header, const SnapshotSource *sou
                header->redshift, header->omega_matter, header->omega_lambda, header->hubble);
 }
 
-static void print_summary(const Summary *summary, const SnapshotSource *source)
+static void print_summary(const Summary *summary, const SnapshotHeader *header, const SnapshotSource *source)
 {
     printf("bodies          %" PRIu64 "\nmass            %.8g\n", summary->total, summary->mass);
     for (int type = 0; type < TYPE_COUNT; type++)
         if (source->counts[type])
             printf("type %d          %" PRIu64 " bodies, mass %.8g\n", type, source->counts[type],
                    summary->type_mass[type]);
+    if (header->comoving && header->box_size > 0 && units_known(header->units))
+        printf("mean density    %.6g of the critical one\n",
+               summary->mass / (units_critical_density(header->units) * pow(header->box_size, 3)));
     const Spread *x = summary->position, *v = summary->velocity;
     printf("centre of mass  %.6g, %.6g, %.6g\n", x[0].mean, x[1].mean, x[2].mean);
     printf("its velocity    %.6g, %.6g, %.6g\n", v[0].mean, v[1].mean, v[2].mean);
@@ -92,7 +95,7 @@ bool command_info(const Arguments *arguments, Error *error)
     say("Read %" PRIu64 " bodies in %.3g s", summary.total, source.seconds);
     if (comm_rank() == 0) {
         print_header(&snapshot.header, &source);
-        print_summary(&summary, &source);
+        print_summary(&summary, &snapshot.header, &source);
     }
     bodies_destroy(snapshot.bodies);
     return true;

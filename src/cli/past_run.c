@@ -15,7 +15,8 @@ static bool is_inherited(const char *key, bool aimed)
     if (text_is(text, "render.centre") || text_is(text, "render.follow"))
         return !aimed;
     return text_starts_with(text, "render.") || text_starts_with(text, "background.") ||
-           text_is(text, "time.end") || text_is(text, "units.system");
+           text_is(text, "time.end") || text_is(text, "units.system") || text_is(text, "box.periodic") ||
+           text_is(text, "cosmology.comoving");
 }
 
 bool past_run_settings(const char *folder, Parameters *parameters, Error *error)

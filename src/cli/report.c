@@ -131,8 +131,8 @@ static void write_parameters(const char *folder, FILE *page)
     free(path);
 }
 
-static void write_page(const char *folder, double end, Units units, const char *strip, FILE *page,
-                       Error *error)
+static void write_page(const char *folder, const Parameters *parameters, Units units, const char *strip,
+                       FILE *page, Error *error)
 {
     RunLogs logs;
     if (run_logs_read(folder, &logs, error)) {
@@ -141,9 +141,9 @@ static void write_page(const char *folder, double end, Units units, const char *
         fputs("</title>\n<h1>Orbis run: ", page);
         html_text(page, text_of(folder));
         fputs("</h1>\n", page);
-        run_summary_write(&logs, units, end, page);
+        run_summary_write(&logs, parameters, units, page);
         fprintf(page, "<section>\n%s</section>\n<section>\n", strip);
-        run_plots_write(&logs, units, page, error);
+        run_plots_write(&logs, parameters, units, page, error);
         fputs("</section>\n", page);
         write_parameters(folder, page);
         fputs("</html>\n", page);
@@ -177,7 +177,7 @@ static bool report(const char *folder, const char *output, Parameters *parameter
     fclose(strip.stream);
     part_open(&page);
     if (comm_rank() == 0)
-        write_page(folder, parameters->time.end, units, strip.text, page.stream, error);
+        write_page(folder, parameters, units, strip.text, page.stream, error);
     fclose(page.stream);
     const bool written = comm_agree(error) && staged_write_whole(output, page.text, page.size, error);
     if (written)

@@ -47,19 +47,14 @@ bool universe_supply(const Parameters *parameters, SnapshotHeader *header, Error
            supply(parameters, "cosmology.hubble", given->hubble, &header->hubble, error);
 }
 
-static double total_mass(const Bodies *bodies)
-{
-    return exact_mean(bodies->mass, NULL, (Span){0, bodies->count}) * (double)comm_total(bodies->count);
-}
-
 /* MUSIC and monofonIC record no units, but only one system gives their box the density of the header. */
 Units universe_infer_units(const Snapshot *start)
 {
     const SnapshotHeader *header = &start->header;
     if (!header->comoving || header->box_size <= 0 || header->omega_matter <= 0)
         return (Units){0};
-    const UnitSystem system =
-        units_from_density(total_mass(start->bodies), header->box_size, header->omega_matter);
+    const UnitSystem system = units_from_density(exact_total(start->bodies->mass, start->bodies->count),
+                                                 header->box_size, header->omega_matter);
     if (system != UNITS_AUTO)
         say("The mass in the box agrees with omega_matter in %s units", unit_system_names[system]);
     return units_of_system(system);
@@ -128,11 +123,11 @@ static bool check_expanding(const Parameters *parameters, const SnapshotHeader *
             error, "%s is at redshift %g, but its time, %g, is not the scale factor %g; correct its header",
             source_of(parameters), header->redshift, header->time, 1 / (1 + header->redshift));
     const Expansion expansion = {header->omega_matter, header->omega_lambda, .hubble_today = 1};
-    const double last = fmax(header->time, parameters->time.end);
+    const double last = fmax(parameters->field.lattice ? 1 : header->time, parameters->time.end);
     return friedmann_reaches(&expansion, last) ||
            error_input(error,
                        "a universe with omega_matter %g and omega_lambda %g does not expand from a big "
-                       "bang to a = %g; correct them, or end sooner",
+                       "bang to a = %g; correct them",
                        header->omega_matter, header->omega_lambda, last);
 }
 
@@ -165,7 +160,7 @@ bool universe_check_mass(const Snapshot *start, Error *error)
     const SnapshotHeader *header = &start->header;
     if (!header->comoving)
         return true;
-    const double mass = total_mass(start->bodies),
+    const double mass = exact_total(start->bodies->mass, start->bodies->count),
                  critical = units_critical_density(header->units) * pow(header->box_size, 3);
     return fabs(mass / (critical * header->omega_matter) - 1) <= MASS_TOLERANCE ||
            error_input(

@@ -43,3 +43,8 @@ double exact_mean(const double *values, const double *weights, Span span)
         total = (total + (double)(int64_t)sums[d]) / DIGIT_BASE;
     return 2 * total / (double)comm_total(span.end - span.first) * unit;
 }
+
+double exact_total(const double *values, size_t count)
+{
+    return exact_mean(values, NULL, (Span){0, count}) * (double)comm_total(count);
+}
