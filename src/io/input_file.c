@@ -78,21 +78,20 @@ static void multiply(double *values, size_t count, double factor)
 /* The first that is NaN, infinite or below `least` (0 or -INFINITY), or `count`. */
 static size_t first_invalid(const double *values, size_t count, double least)
 {
-    /* A first pass without branches, in independent lanes. Adding 1 to an exponent of all ones carries into
-     * the sign bit, and so changes it. */
-    enum { LANES = 8 };
-    const uint64_t exponent_one = 1ULL << 52, unwanted_sign = least == 0 ? UINT64_MAX : 0;
-    uint64_t flags[LANES] = {0}, any = 0;
+    /* Most batches need only a first pass without branches: a sum is finite only if all its terms are. */
+    typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+    typedef int64_t PairBits __attribute__((vector_size(16)));
+    Pair sums[2] = {0};
+    PairBits signs = {0};
     size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
-        for (size_t lane = 0; lane < LANES; lane++) {
-            uint64_t bits;
-            memcpy(&bits, &values[i + lane], sizeof bits);
-            flags[lane] |= ((bits + exponent_one) ^ bits) | (bits & unwanted_sign);
-        }
-    for (size_t lane = 0; lane < LANES; lane++)
-        any |= flags[lane];
-    if (any >> 63)
+    for (; i + 8 <= count; i += 8) {
+        const Pair *pairs = (const Pair *)(values + i);
+        sums[0] += pairs[0] + pairs[1];
+        sums[1] += pairs[2] + pairs[3];
+        if (least == 0)
+            signs |= (PairBits)pairs[0] | (PairBits)pairs[1] | (PairBits)pairs[2] | (PairBits)pairs[3];
+    }
+    if (!isfinite(sums[0][0] + sums[0][1] + sums[1][0] + sums[1][1]) || (signs[0] | signs[1]) < 0)
         i = 0;
     while (i < count && isfinite(values[i]) && values[i] >= least)
         i++;
@@ -136,6 +135,12 @@ static bool read_batch(InputFile *file, const Batch *batch, Error *error)
     return check_column(file, batch, "mass", batch->mass, 0, error);
 }
 
+static void count_up(uint64_t *ids, size_t count, uint64_t first)
+{
+    for (size_t i = 0; i < count; i++)
+        ids[i] = first + i;
+}
+
 static void aim_batch(Batch *batch, Bodies *bodies, size_t at)
 {
     for (int k = 0; k < 3; k++) {
@@ -162,8 +167,8 @@ bool input_file_read(InputFile *file, Span wanted, Bodies *bodies, size_t at, ui
             batch.count = span_length(left) < BATCH_BODIES ? span_length(left) : BATCH_BODIES;
             const size_t done = batch.first_of_file - wanted.first;
             aim_batch(&batch, bodies, at + done);
-            for (size_t i = 0; !file->contents.has_ids && i < batch.count; i++)
-                batch.id[i] = first_id + done + i;
+            if (!file->contents.has_ids)
+                count_up(batch.id, batch.count, first_id + done);
             read = read_batch(file, &batch, error);
         }
     }
