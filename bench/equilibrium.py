@@ -7,15 +7,14 @@ Exits with 1 if a Lagrangian radius changes by 3%, or a disc's scale length or h
 import argparse
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import h5py
 import numpy as np
+from workloads import orbis
 
-PROGRAM = os.environ.get("ORBIS", str(Path(__file__).resolve().parents[1] / "build/orbis"))
 MODELS = {
     "plummer": "model=plummer",
     "hernquist": "model=hernquist",
@@ -43,13 +42,10 @@ def changes(model: str, bodies: str, ranks: int, folder: Path) -> list[float]:
         "units.system=nbody",
         *(f"galaxy.g.{key}" for key in [*MODELS[model].split(), f"bodies={bodies}"]),
     ]
-    said = subprocess.run(
-        [PROGRAM, "ic", *words, "-o", folder / "ic.hdf5"], check=True, capture_output=True, text=True
-    ).stderr
+    said = orbis("ic", *words, "-o", folder / "ic.hdf5", messages=True)
     crossing = float(re.findall(r"^g(?:, disc)?: .*crossing time (\S+)", said, re.MULTILINE)[0])
     words += [f"time.end={10 * crossing}", f"output.interval={crossing}", f"output.dir={folder}"]
-    launcher = ["mpirun", "-np", str(ranks)] if ranks > 1 else []
-    subprocess.run([*launcher, PROGRAM, "run", *words], check=True, capture_output=True)
+    orbis("run", *words, ranks=ranks, threads=max(1, len(os.sched_getaffinity(0)) // ranks))
     log = np.genfromtxt(folder / "galaxies.csv", delimiter=",", names=True)
     series = [log[name] for name in ("g_r10", "g_r50", "g_r90")]
     if model.startswith("disc"):

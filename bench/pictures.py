@@ -4,23 +4,20 @@ Usage: python3 bench/pictures.py [--bodies N]
 """
 
 import argparse
-import os
-import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from workloads import orbis
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-PROGRAM = os.environ.get("ORBIS", str(REPOSITORY / "build/orbis"))
 REPEATS = 5
 
 
 def seconds_of(*words: str | Path) -> float:
     start = time.perf_counter()
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
-    subprocess.run([PROGRAM, *words], check=True, capture_output=True, env=environment)
+    orbis(*words)
     return time.perf_counter() - start
 
 

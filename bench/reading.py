@@ -15,9 +15,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from workloads import command, environment, orbis
 
-PROGRAM = os.environ.get("ORBIS", str(Path(__file__).resolve().parents[1] / "build/orbis"))
-ENVIRONMENT = dict(os.environ, OMP_NUM_THREADS="1", OMPI_MCA_rmaps_base_oversubscribe="1")
 BINARY_FORMATS = [
     ("HDF5, double", "double.hdf5", "double"),
     ("HDF5, single", "single.hdf5", "single"),
@@ -27,17 +26,13 @@ BINARY_FORMATS = [
 ]
 TEXT_FORMATS = [("%.6g", ","), ("%.9f", " "), ("%.17g", ","), ("%.18e", " ")]
 TEXT_ROWS = 500_000
+BYTES_IN_MEMORY = 68  # of a body
 
 # A child's peak starts from its parent's, so a small process stands between.
 PEAK_OF_CHILDREN = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
 )
-
-
-def orbis(*words: object) -> str:
-    command = [PROGRAM, *map(str, words)]
-    return subprocess.run(command, env=ENVIRONMENT, check=True, capture_output=True, text=True).stderr
 
 
 def generate(path: Path, bodies: int) -> Path:
@@ -70,10 +65,19 @@ def plain_read(path: Path, cached: bool) -> float:
     return seconds
 
 
+def first_touch(bodies: int) -> float:
+    """What any reader pays for the memory that the bodies take."""
+    start = time.perf_counter()
+    memory = np.ones(bodies * BYTES_IN_MEMORY, np.uint8)
+    seconds = time.perf_counter() - start
+    del memory
+    return seconds
+
+
 def orbis_read(path: Path, cached: bool) -> float:
     if not cached:
         evict(path)
-    return seconds_after("Read", orbis("info", path))
+    return seconds_after("Read", orbis("info", path, messages=True))
 
 
 def plain_write(path: Path) -> float:
@@ -93,7 +97,9 @@ def remove(path: Path) -> None:
 
 def orbis_write(source: Path, path: Path, precision: str) -> float:
     remove(path)
-    return seconds_after("Wrote", orbis("convert", source, path, f"output.precision={precision}"))
+    return seconds_after(
+        "Wrote", orbis("convert", source, path, f"output.precision={precision}", messages=True)
+    )
 
 
 def ratio(ours: Callable[[], float], plain: Callable[[], float], repeat: int) -> str:
@@ -102,8 +108,8 @@ def ratio(ours: Callable[[], float], plain: Callable[[], float], repeat: int) ->
     return f"{best:.3f} s, {best / best_plain:.2f}x"
 
 
-def binary_table(source: Path, repeat: int) -> None:
-    print("| Format | MB | Read from disk | Read from cache | Write |\n|---|---|---|---|---|")
+def binary_table(source: Path, bodies: int, repeat: int) -> None:
+    print("| Format | MB | Read from disk | Read from cache | Filling memory | Write |\n" + "|---" * 6 + "|")
     for label, name, precision in BINARY_FORMATS:
         path = source.with_name(name)
         write = ratio(partial(orbis_write, source, path, precision), partial(plain_write, path), repeat)
@@ -112,8 +118,9 @@ def binary_table(source: Path, repeat: int) -> None:
             ratio(partial(orbis_read, path, cached), partial(plain_read, path, cached), repeat)
             for cached in (False, True)
         )
+        least = ratio(partial(first_touch, bodies), partial(plain_read, path, cached=True), repeat)
         size = sum(file.stat().st_size for file in with_companions(path))
-        print(f"| {label} | {size / 1e6:.0f} | {cold} | {warm} | {write} |", flush=True)
+        print(f"| {label} | {size / 1e6:.0f} | {cold} | {warm} | {least} | {write} |", flush=True)
         remove(path)
 
 
@@ -132,8 +139,8 @@ def text_table(folder: Path, repeat: int) -> None:
 
 
 def peak_of_a_rank(path: Path, ranks: int) -> int:
-    command = ["mpirun", "-np", str(ranks), PROGRAM, "convert", str(path), str(path.with_name("copy.hdf5"))]
-    return int(subprocess.check_output([sys.executable, "-c", PEAK_OF_CHILDREN, *command], env=ENVIRONMENT))
+    words = command("convert", path, path.with_name("copy.hdf5"), ranks=ranks)
+    return int(subprocess.check_output([sys.executable, "-c", PEAK_OF_CHILDREN, *words], env=environment()))
 
 
 def memory_table(large: Path, bodies: int) -> None:
@@ -152,7 +159,7 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         source = generate(Path(folder) / "source.hdf5", options.bodies)
-        binary_table(source, options.repeat)
+        binary_table(source, options.bodies, options.repeat)
         text_table(Path(folder), options.repeat)
         memory_table(source, options.bodies)
 

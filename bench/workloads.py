@@ -25,13 +25,14 @@ def environment(threads: int = 1) -> dict[str, str]:
     return dict(os.environ, OMP_NUM_THREADS=str(threads)) | ANYWHERE
 
 
-def orbis(*words: object, ranks: int = 1, threads: int = 1) -> str:
+def orbis(*words: object, ranks: int = 1, threads: int = 1, messages: bool = False) -> str:
+    """Its results, or else its messages."""
     process = subprocess.run(
         command(*words, ranks=ranks), env=environment(threads), capture_output=True, text=True
     )
     if process.returncode:
         raise RuntimeError(process.stderr)
-    return process.stdout
+    return process.stderr if messages else process.stdout
 
 
 def forces(

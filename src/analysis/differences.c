@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/log_histogram.h"
+#include "core/box.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "mpi/comm.h"
@@ -77,14 +78,15 @@ static double spread_of(double *const columns[3], Span all, double *scratch)
     return sqrt(squared);
 }
 
-static Difference difference_of(double *const a[3], double *const b[3], const Bodies *bodies)
+static Difference difference_of(double *const a[3], double *const b[3], double box, const Bodies *bodies)
 {
     const Span all = {0, bodies->count};
     double *lengths = bodies->potential;
     Difference difference = {.scale = spread_of(a, all, lengths)};
     double own_largest = -1;
     for (size_t i = 0; i < bodies->count; i++) {
-        lengths[i] = hypot(hypot(a[0][i] - b[0][i], a[1][i] - b[1][i]), a[2][i] - b[2][i]);
+        lengths[i] = hypot(hypot(box_nearest(a[0][i] - b[0][i], box), box_nearest(a[1][i] - b[1][i], box)),
+                           box_nearest(a[2][i] - b[2][i], box));
         if (lengths[i] > own_largest) {
             own_largest = difference.largest = lengths[i];
             difference.largest_id = bodies->id[i];
@@ -103,7 +105,8 @@ static Difference difference_of(double *const a[3], double *const b[3], const Bo
     return difference;
 }
 
-bool bodies_compare(Bodies *const sets[2], const char *const names[2], Comparison *comparison, Error *error)
+bool bodies_compare(Bodies *const sets[2], double box, const char *const names[2], Comparison *comparison,
+                    Error *error)
 {
     const uint64_t totals[2] = {comm_total(sets[0]->count), comm_total(sets[1]->count)};
     if (!arrange(sets[0], names[0], error) || !arrange(sets[1], names[1], error))
@@ -114,7 +117,7 @@ bool bodies_compare(Bodies *const sets[2], const char *const names[2], Compariso
         return error_input(error, "%s and %s have no ID in common; compare snapshots of the same bodies",
                            names[0], names[1]);
     *comparison = (Comparison){.matched = matched, .unmatched = {totals[0] - matched, totals[1] - matched}};
-    comparison->position = difference_of(sets[0]->position, sets[1]->position, sets[0]);
-    comparison->velocity = difference_of(sets[0]->velocity, sets[1]->velocity, sets[0]);
+    comparison->position = difference_of(sets[0]->position, sets[1]->position, box, sets[0]);
+    comparison->velocity = difference_of(sets[0]->velocity, sets[1]->velocity, 0, sets[0]);
     return true;
 }

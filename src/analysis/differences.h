@@ -16,5 +16,7 @@ typedef struct {
     Difference position, velocity;
 } Comparison;
 
-/* Collective. Moves the bodies of both among the ranks. `names` are for messages. */
-bool bodies_compare(Bodies *const sets[2], const char *const names[2], Comparison *comparison, Error *error);
+/* Collective. Moves the bodies of both among the ranks. `names` are for messages. Positions are
+ * compared with their nearest image in a box of that side, unless it is 0. */
+bool bodies_compare(Bodies *const sets[2], double box, const char *const names[2], Comparison *comparison,
+                    Error *error);

@@ -40,8 +40,10 @@ static bool compare(const Snapshot *snapshots, const char *const *names, Error *
     if (units_known(a->units) && units_known(b->units) && !units_alike(a->units, b->units))
         return error_input(error, "%s and %s have different units; compare snapshots in the same ones",
                            names[0], names[1]);
+    const double box = fabs(a->box_size - b->box_size) <= 1e-6 * a->box_size ? a->box_size : 0;
     Comparison comparison;
-    if (!bodies_compare((Bodies *[]){snapshots[0].bodies, snapshots[1].bodies}, names, &comparison, error))
+    if (!bodies_compare((Bodies *[]){snapshots[0].bodies, snapshots[1].bodies}, box, names, &comparison,
+                        error))
         return false;
     if (fabs(a->time - b->time) > 1e-9 * fabs(a->time))
         say("The two are at different times, %g and %g", a->time, b->time);

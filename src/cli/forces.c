@@ -5,7 +5,8 @@
 
 #include "cli/commands.h"
 #include "cli/start.h"
-#include "gravity/gravity.h"
+#include "cli/universe.h"
+#include "integrators/integrator.h"
 #include "mpi/comm.h"
 
 typedef struct {
@@ -48,6 +49,11 @@ static bool evaluate(const Arguments *arguments, const Snapshot *snapshot, Error
 {
     Timers timers = timers_start();
     Gravity *gravity = gravity_create(&arguments->parameters->gravity, snapshot->bodies, &timers, error);
+    if (gravity && snapshot->header.comoving) {
+        const Expansion expansion = universe_expansion(arguments->parameters, &snapshot->header);
+        system_cap_softening(&(System){.physics = &arguments->parameters->gravity, .gravity = gravity},
+                             &expansion, snapshot->header.time);
+    }
     bool done = gravity && gravity_compute(gravity, (GravityRequest){.resident = true}, error);
     Measurement best = {.seconds = INFINITY};
     for (uint64_t round = 0; done && round < arguments->repeat; round++)

@@ -33,6 +33,11 @@ bool universe_supply(const Parameters *parameters, SnapshotHeader *header, Error
         return error_input(
             error, "%s: cosmology.comoving makes the time a scale factor, but it is %g; leave the key out",
             parameters_origin(parameters, "cosmology.comoving"), header->time);
+    if (given->comoving && given->periodic && header->redshift != 0 &&
+        fabs(header->time * (1 + header->redshift) - 1) > 1e-2)
+        return error_input(
+            error, "%s is at redshift %g, but its time, %g, is not the scale factor %g; correct its header",
+            source_of(parameters), header->redshift, header->time, 1 / (1 + header->redshift));
     if (given->comoving && !header->comoving) {
         header->comoving = true;
         header->redshift = 1 / header->time - 1;
@@ -118,10 +123,6 @@ static bool check_expanding(const Parameters *parameters, const SnapshotHeader *
                            "%s does not state its cosmology; give cosmology.omega_matter, and "
                            "cosmology.omega_lambda unless it is flat",
                            source_of(parameters));
-    if (fabs(header->time * (1 + header->redshift) - 1) > 1e-2 && header->redshift != 0)
-        return error_input(
-            error, "%s is at redshift %g, but its time, %g, is not the scale factor %g; correct its header",
-            source_of(parameters), header->redshift, header->time, 1 / (1 + header->redshift));
     const Expansion expansion = {header->omega_matter, header->omega_lambda, .hubble_today = 1};
     const double last = fmax(parameters->field.lattice ? 1 : header->time, parameters->time.end);
     return friedmann_reaches(&expansion, last) ||

@@ -7,12 +7,12 @@ import numpy as np
 import pynbody
 import pytest
 import yt
+from cosmology_tools import CRITICAL, MATTER, by_id, hubble, lattice, nearest
 from snapshot_files import G_GALACTIC, KPC, as_read, assert_same, make_bodies, read_hdf5, write_hdf5
 
 GYR = 3.15576e16
 NBODY_KM_S = G_GALACTIC**0.5
 A, H, BOX = 0.25, 0.7, 40.0
-COSMOLOGY = {"Time": A, "Redshift": 3.0, "BoxSize": BOX, "Omega0": 0.3, "OmegaLambda": 0.7, "HubbleParam": H}
 COSMIC_GYR = 2 / (3 * 0.7**0.5) * np.arcsinh((0.7 / 0.3 * A**3) ** 0.5) * 10 * KPC / 1e5 / H / GYR
 
 # Each client has its own solar mass, and they differ by a few parts in 10,000.
@@ -46,20 +46,28 @@ def isolated_run(orbis, system, km_s):
     return Case(path, in_physical_units(read_hdf5(path)[0], km_s=km_s), 2 * KPC / (km_s * 1e5) / GYR)
 
 
-def cosmological_file(orbis):
-    bodies = make_bodies((0, 500))
-    bodies["pos"] = np.random.default_rng(1).uniform(0, BOX, (500, 3))
-    write_hdf5(orbis.folder / "in", bodies, COSMOLOGY)
-    orbis("convert", "in", "out.hdf5", "units.system=cosmological", ranks=2)
-    return Case(
-        orbis.folder / "out.hdf5", in_physical_units(bodies, 1e3 * A / H, A**0.5, 1e10 / H), COSMIC_GYR
+def cosmological_run(orbis):
+    """The velocities that the clients should find follow from the bodies' own motion, as a dx/dt."""
+    before, after = A * 0.999, A / 0.999
+    orbis(
+        "run",
+        *lattice(8, BOX, sigma8=0.3),
+        "ic.time=0.2",
+        f"output.times={before},{A}",
+        f"time.end={after}",
+        ranks=2,
     )
+    first, middle, last = (by_id(orbis.folder / f"output/snapshot_000{n}.hdf5") for n in (1, 2, 3))
+    middle["vel"] = A * hubble(A) * nearest(last["pos"] - first["pos"], BOX) / np.log(after / before)
+    middle["mass"] = MATTER * CRITICAL * (BOX / 8) ** 3
+    path = orbis.folder / "output/snapshot_0002.hdf5"
+    return Case(path, in_physical_units(middle, 1e3 * A / H, 1, 1e10 / H), COSMIC_GYR)
 
 
 @pytest.fixture(params=["galactic", "nbody", "cosmological"])
 def case(request, orbis):
     if request.param == "cosmological":
-        return cosmological_file(orbis)
+        return cosmological_run(orbis)
     return isolated_run(orbis, request.param, NBODY_KM_S if request.param == "nbody" else 1)
 
 

@@ -12,7 +12,12 @@ COMOVING = ["box.periodic=yes", "cosmology.comoving=yes"]
 
 def lattice(side, box, sigma8=None):
     """Without `sigma8`, it still needs a table."""
-    keys = [f"ic.lattice={side}", f"box.size={box}", f"cosmology.omega_matter={MATTER}", "cosmology.hubble=0.7"]
+    keys = [
+        f"ic.lattice={side}",
+        f"box.size={box}",
+        f"cosmology.omega_matter={MATTER}",
+        "cosmology.hubble=0.7",
+    ]
     return keys + ([*FITTED, f"cosmology.sigma8={sigma8}"] if sigma8 else [])
 
 
@@ -24,7 +29,11 @@ def growth(a, matter=MATTER, dark=LAMBDA):
     """The growing mode, from Heath's integral."""
     nodes, weights = np.polynomial.legendre.leggauss(64)
     root = (nodes + 1) / 2 * a**0.5
-    return hubble(a, matter, dark) * a**0.5 * np.sum(weights * root / (root**2 * hubble(root**2, matter, dark)) ** 3)
+    return (
+        hubble(a, matter, dark)
+        * a**0.5
+        * np.sum(weights * root / (root**2 * hubble(root**2, matter, dark)) ** 3)
+    )
 
 
 def growth_rate(a, *omegas):
@@ -32,7 +41,14 @@ def growth_rate(a, *omegas):
 
 
 def header_of(a, box, matter=MATTER, dark=LAMBDA):
-    return {"Time": a, "Redshift": 1 / a - 1, "BoxSize": box, "Omega0": matter, "OmegaLambda": dark, "HubbleParam": 0.7}
+    return {
+        "Time": a,
+        "Redshift": 1 / a - 1,
+        "BoxSize": box,
+        "Omega0": matter,
+        "OmegaLambda": dark,
+        "HubbleParam": 0.7,
+    }
 
 
 def sites(shape, box):

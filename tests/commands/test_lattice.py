@@ -2,7 +2,19 @@
 
 import numpy as np
 import pytest
-from cosmology_tools import (CRITICAL, MATTER, bodies_at, by_id, growth, growth_rate, hubble, lattice, nearest, sites, table)
+from cosmology_tools import (
+    CRITICAL,
+    MATTER,
+    bodies_at,
+    by_id,
+    growth,
+    growth_rate,
+    hubble,
+    lattice,
+    nearest,
+    sites,
+    table,
+)
 from snapshot_files import assert_same, read_hdf5, write_hdf5
 
 BOX, START = 200.0, 0.05
@@ -78,12 +90,15 @@ def test_second_order_matches_an_independent_sum(orbis):
 def test_a_seed_draws_gaussian_waves_that_every_lattice_shares(orbis):
     keys = [write(orbis, rows()), "ic.order=1"]
     fine, coarse, other = (
-        overdensity_today(generate(orbis, side, *keys, f"ic.seed={seed}")[0]) for side, seed in ((32, 5), (8, 5), (32, 6))
+        overdensity_today(generate(orbis, side, *keys, f"ic.seed={seed}")[0])
+        for side, seed in ((32, 5), (8, 5), (32, 6))
     )
     common = np.ix_(*[np.arange(-3, 4)] * 3)
     np.testing.assert_allclose(fine[common], coarse[common], atol=1e-6)
     k, kept = wavevectors(32)
-    noise, others = (modes[kept] * (BOX**3 / spectrum(np.linalg.norm(k, axis=0)[kept])) ** 0.5 for modes in (fine, other))
+    noise, others = (
+        modes[kept] * (BOX**3 / spectrum(np.linalg.norm(k, axis=0)[kept])) ** 0.5 for modes in (fine, other)
+    )
     assert np.mean(np.abs(noise) ** 2) == pytest.approx(1, abs=0.03)
     assert np.mean(np.abs(noise) ** 4) == pytest.approx(2, abs=0.12)
     assert abs(np.mean(noise**2)) < 0.03 and abs(np.mean(noise * others.conj())) < 0.03
@@ -108,9 +123,17 @@ def test_the_fit_is_close_to_a_boltzmann_code(orbis):
     """CAMB 2.1 computed these, for this cosmology, at 1 to 15 waves across the box."""
     camb = {1: 19360, 2: 10720, 3: 6217, 4: 4305, 6: 2188, 9: 1020, 15: 365}
     keys = ["cosmology.omega_matter=0.31", "cosmology.hubble=0.677", "cosmology.omega_baryon=0.049"]
-    keys += ["cosmology.spectral_index=0.967", "cosmology.sigma8=0.8215", "ic.time=1", "ic.order=1", "ic.amplitudes=fixed"]
+    keys += [
+        "cosmology.spectral_index=0.967",
+        "cosmology.sigma8=0.8215",
+        "ic.time=1",
+        "ic.order=1",
+        "ic.amplitudes=fixed",
+    ]
     orbis("ic", *lattice(32, BOX), *keys, "-o", "ic.hdf5")
-    moved = nearest(by_id(orbis.folder / "ic.hdf5")["pos"] - sites([32] * 3, BOX), BOX)[:, 0].reshape([32] * 3)
+    moved = nearest(by_id(orbis.folder / "ic.hdf5")["pos"] - sites([32] * 3, BOX), BOX)[:, 0].reshape(
+        [32] * 3
+    )
     waves = np.array(list(camb))
     power = BOX**3 * np.abs(2 * np.pi / BOX * waves * modes_of(moved)[waves, 0, 0]) ** 2
     np.testing.assert_allclose(power, list(camb.values()), rtol=0.04)
@@ -126,7 +149,10 @@ def test_tables_as_codes_and_people_write_them_give_the_same_bodies(orbis):
     expected = generate(orbis, 6, write(orbis, rows()))[0]
     early = (growth(0.1) / growth(1)) ** 2
     of_class = ["# Matter power spectrum P(k) at redshift z=9", "# for k=0.0001 to 20 h/Mpc,"]
-    of_class += ["# number of wavenumbers equal to 300", "#    1:k (h/Mpc)              2:P (Mpc/h)^3        "]
+    of_class += [
+        "# number of wavenumbers equal to 300",
+        "#    1:k (h/Mpc)              2:P (Mpc/h)^3        ",
+    ]
     semicolons = [row.replace(".", ",") for row in rows(style="{:.9g};{:.9g};")]
     for lines, end, keys in (
         (["#           k/h    P           ", *rows()], "\n", []),
@@ -136,7 +162,9 @@ def test_tables_as_codes_and_people_write_them_give_the_same_bodies(orbis):
         (["\ufeffk,P", *rows(style="{:.9g},{:.9g}"), ",", ""], "\r\n", []),
         (["Planck 2018", "", "k;P", *semicolons], "\r\n", []),
     ):
-        np.testing.assert_allclose(generate(orbis, 6, write(orbis, lines, end), *keys)[0], expected, atol=1e-5)
+        np.testing.assert_allclose(
+            generate(orbis, 6, write(orbis, lines, end), *keys)[0], expected, atol=1e-5
+        )
 
 
 @pytest.mark.parametrize(
@@ -177,7 +205,13 @@ def test_the_power_spectrum_is_that_of_a_sum_over_the_bodies(orbis, ranks):
     bodies = bodies_at(np.concatenate([random.uniform(0, BOX, (400, 3)), random.normal(0, 9, (300, 3))]), BOX)
     bodies["mass"] *= random.uniform(0.2, 3, 700)
     write_hdf5(orbis.folder / "in", bodies, {"BoxSize": BOX})
-    keys = ["box.periodic=yes", "units.system=nbody", "gravity.softening=1", "time.end=0", "measure.power_mesh=16"]
+    keys = [
+        "box.periodic=yes",
+        "units.system=nbody",
+        "gravity.softening=1",
+        "time.end=0",
+        "measure.power_mesh=16",
+    ]
     orbis("run", "input.file=in", *keys, ranks=ranks)
     k = wavevectors(16)[0].reshape(3, -1)
     size, weights = np.linalg.norm(k, axis=0), bodies["mass"] / bodies["mass"].sum()

@@ -88,11 +88,11 @@ def test_an_example_runs_at_a_small_size(orbis, example):
     sections = configparser.ConfigParser()
     sections.read(example)
     galaxies = [name.removeprefix("galaxy.") for name in sections if name.startswith("galaxy.")]
-    fewer = [f"galaxy.{name}.bodies=1500" for name in galaxies]
+    fewer = [f"galaxy.{name}.bodies=1500" for name in galaxies] or ["ic.lattice=12"]
     orbis("run", example, *fewer, "time.max_steps=10", *keys("render", width=160, height=90), ranks=2)
     assert np.abs(read_log(orbis.folder / "output/diagnostics.csv")["energy_error"]).max() < 5e-3
-    log = read_log(orbis.folder / "output/galaxies.csv")
-    assert all(log[f"{name}_bound_mass"][-1] > 0 for name in galaxies)
+    for name in galaxies:
+        assert read_log(orbis.folder / "output/galaxies.csv")[f"{name}_bound_mass"][-1] > 0
     orbis("report", "output")
     assert read_png(Page(orbis.folder / "output/report.html").pictures[0])[20:-20].max() > 100
 
