@@ -34,11 +34,12 @@ static bool measure(Gravity *gravity, Timers *timers, Measurement *best, Error *
 static void print_report(const GravityState *state, const Measurement *best, uint64_t bodies)
 {
     printf("{\"seconds\": %.6g, \"bodies\": %" PRIu64 ", \"ranks\": %d, \"threads\": %d, \"device\": \"%s\", "
-           "\"solver\": \"%s\", \"vectors\": \"%s\", \"interactions\": %.0f, \"imbalance\": %.4f, "
+           "\"solver\": \"%s\", \"vectors\": \"%s\", \"mesh\": %" PRIu64
+           ", \"interactions\": %.0f, \"imbalance\": %.4f, "
            "\"error_p99\": %.3g, \"error_max\": %.3g, \"phases\": {",
            best->seconds, bodies, comm_size(), omp_get_max_threads(), state->device, state->solver,
-           state->vectors, best->interactions.total, best->interactions.imbalance, state->error.p99,
-           state->error.worst);
+           state->vectors, state->mesh, best->interactions.total, best->interactions.imbalance,
+           state->error.p99, state->error.worst);
     for (Phase phase = 0; phase < PHASE_INTEGRATE; phase++)
         printf("%s\"%s\": %.6f", phase ? ", " : "", phase_name(phase),
                best->phases.seconds[phase] / comm_size());

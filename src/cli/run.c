@@ -85,6 +85,9 @@ static void announce(const Run *run)
         run->integrator->body_count, symbol_of(run), run->snapshot.header.time, run->parameters->time.end,
         run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->hardware);
     say_machine();
+    if (forces->mesh)
+        say("A mesh of %" PRIu64 " cells a side supplies the long range, split off at r_s = %.3g",
+            forces->mesh, forces->split_scale);
     if (forces->checks)
         say("Force error on %zu bodies: %.2g at the 99th percentile, %.2g at worst", forces->error.sample,
             forces->error.p99, forces->error.worst);

@@ -72,9 +72,6 @@ bool universe_check_request(const Parameters *parameters, Error *error)
         return error_input(error,
                            "%s: a periodic box is computed in double precision; leave time.precision out",
                            parameters_origin(parameters, "time.precision"));
-    if (universe->periodic && parameters->gravity.background.count)
-        return error_input(error, "%s: a background is not periodic; remove it, or give box.periodic=no",
-                           parameters_origin_within(parameters, "background."));
     if (universe->comoving && !universe->periodic)
         return error_input(error,
                            "%s: an expanding universe needs a periodic box; give box.periodic=yes, or "

@@ -55,9 +55,11 @@ def test_a_pancake_follows_zeldovichs_solution(orbis, omegas, ranks):
 
 
 def test_the_largest_modes_grow_linearly(orbis):
-    orbis("run", *lattice(24, 1000, sigma8=0.1), "ic.redshift=19", "time.end_redshift=0", "time.step=0.05")
-    first, last = (table(orbis.folder / f"output/power_000{n}.csv")["power"][:2] for n in (0, 1))
-    np.testing.assert_allclose(np.sqrt(last / first), growth(1) / growth(0.05), rtol=5e-3)
+    """A lattice holds back shorter waves, by the square of its spacing over their length."""
+    keys = ["ic.redshift=9", "ic.amplitudes=fixed", "time.end_redshift=0", "time.step=0.1"]
+    orbis("run", *lattice(28, 1000, sigma8=0.3), *keys)
+    first, last = (table(orbis.folder / f"output/power_000{n}.csv")["power"][0] for n in (0, 1))
+    assert np.sqrt(last / first) == pytest.approx(growth(1) / growth(0.1), rel=5e-3)
 
 
 def small_box(*more):
