@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/say.h"
 #include "cli/start.h"
+#include "gravity/bounds.h"
 #include "mpi/comm.h"
 
 static void warn_of_bodies_outside_box(const Snapshot *snapshot)
@@ -18,8 +19,9 @@ static void warn_of_bodies_outside_box(const Snapshot *snapshot)
     }
     outside = comm_total(outside);
     if (outside)
-        say("%" PRIu64 " bodies are outside the box, 0 to %g; yt needs a bounding_box to see them", outside,
-            side);
+        say("%" PRIu64 " bodies are outside the box, 0 to %g; yt needs a bounding_box to see them, and "
+                       "box.periodic=yes would wrap them",
+            outside, side);
 }
 
 bool command_convert(const Arguments *arguments, Error *error)
@@ -37,6 +39,8 @@ bool command_convert(const Arguments *arguments, Error *error)
     if (source.counts[0])
         say("Gas keeps its positions, velocities, masses and IDs, and nothing else; yt ignores the units of "
             "a file with gas");
+    if (parameters->universe.periodic && snapshot.header.box_size > 0)
+        wrap_bodies(snapshot.bodies, snapshot.header.box_size);
     warn_of_bodies_outside_box(&snapshot);
     const double start = omp_get_wtime();
     const bool written = snapshot_write(arguments->output, &snapshot, parameters, error);

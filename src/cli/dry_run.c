@@ -5,6 +5,7 @@
 
 #include "cli/plan.h"
 #include "cli/start.h"
+#include "gravity/division.h"
 #include "io/checkpoint.h"
 #include "mpi/comm.h"
 
@@ -18,11 +19,16 @@
 /* The newest, the one before, and one that is being written. */
 enum { CHECKPOINTS_AT_ONCE = 3 };
 
+/* Any mesh adds the same columns. */
+enum { SMALL_MESH = 32 };
+
 /* Of a system without bodies, which has every column that the run will have. */
 static size_t checkpoint_bytes(const Parameters *parameters, uint64_t total)
 {
     GravitySettings settings = parameters->gravity;
     const bool quad = parameters->time.precision == ARITHMETIC_QUAD;
+    settings.mesh = division_side(&settings, total) ? SMALL_MESH : 0;
+    settings.box = 0;
     settings.solver =
         quad || gravity_solver_for(&settings, total) == SOLVER_DIRECT ? SOLVER_DIRECT : SOLVER_TREE;
     settings.device = DEVICE_CPU;

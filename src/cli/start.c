@@ -308,6 +308,8 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
         return discard(start);
     if (!fit_frames(parameters, start, error))
         return discard(start);
+    if (start->header.comoving && start->header.hubble == 0)
+        say("Forces do not depend on h, but snapshots will state h = 1; cosmology.hubble gives the true one");
     fill_physics(parameters, &start->header);
     return true;
 }
@@ -352,8 +354,11 @@ bool start_survey(Parameters *parameters, uint64_t *total, double *time, Error *
         found = galaxy->model != MODEL_FILE || survey_file(parameters, galaxy->file, total, &header, error);
     }
     *time = header.time;
-    return found && (*total || refuse_no_bodies(parameters, error)) &&
-           universe_supply(parameters, &header, error) && universe_check_stated(parameters, &header, error) &&
-           parameters_convert(parameters, header.units, header.comoving, error) &&
-           universe_adopt(parameters, &header, error);
+    found = found && (*total || refuse_no_bodies(parameters, error)) &&
+            universe_supply(parameters, &header, error) &&
+            universe_check_stated(parameters, &header, error) &&
+            parameters_convert(parameters, header.units, header.comoving, error) &&
+            universe_adopt(parameters, &header, error);
+    fill_physics(parameters, &header);
+    return found;
 }

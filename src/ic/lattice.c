@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/box.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "cosmology/friedmann.h"
@@ -194,8 +193,5 @@ Bodies *lattice_generate(const Parameters *parameters, const SnapshotHeader *hea
     }
     mesh_destroy(lattice.source);
     mesh_destroy(lattice.work);
-    for (int k = 0; k < 3; k++)
-        for (size_t i = 0; i < lattice.bodies->count; i++)
-            lattice.bodies->position[k][i] = box_wrap(lattice.bodies->position[k][i], header->box_size);
     return lattice.bodies;
 }

@@ -10,6 +10,6 @@
 bool lattice_spectrum(Spectrum *spectrum, const Parameters *parameters, const SnapshotHeader *header,
                       Error *error);
 
-/* Collective. At the time, and in the box, cosmology and units of the header. */
+/* Collective. At the time, and in the box, cosmology and units of the header. They are not yet wrapped. */
 Bodies *lattice_generate(const Parameters *parameters, const SnapshotHeader *header,
                          const Spectrum *spectrum);

@@ -98,9 +98,10 @@ bool spectrum_table_read(const char *path, SpectrumTable *table, Error *error)
         read_rows(&source, table, error);
     source_close(&source);
     if (table->rows < FEWEST_ROWS)
-        error_input(error,
-                    "%s has %zu rows of k and P; give ic.spectrum a table in UTF-8 text of at least %d", path,
-                    table->rows, FEWEST_ROWS);
+        error_input(
+            error,
+            "%s has %zu rows of two numbers, k and P; give ic.spectrum a table in UTF-8 text of at least %d",
+            path, table->rows, FEWEST_ROWS);
     return comm_agree(error);
 }
 

@@ -9,6 +9,7 @@ from cosmology_tools import (
     COMOVING,
     LAMBDA,
     MATTER,
+    G,
     bodies_at,
     by_id,
     growth,
@@ -20,7 +21,7 @@ from cosmology_tools import (
     sites,
     table,
 )
-from resume_tools import assert_same_results, snapshot_times, stop_after
+from resume_tools import assert_same_results, contents, snapshot_times, stop_after
 from snapshot_files import gadget_header, read_hdf5, write_gadget, write_hdf5
 
 BOX = 100.0
@@ -62,6 +63,28 @@ def test_the_largest_modes_grow_linearly(orbis):
     assert np.sqrt(last / first) == pytest.approx(growth(1) / growth(0.1), rel=5e-3)
 
 
+def test_a_tight_binary_keeps_its_physical_orbit_as_space_expands(orbis):
+    """In an inner system, with a fixed physical softening."""
+    start, end, radius = 0.5, 0.6, 0.1
+    bodies = bodies_at(sites([13] * 3, BOX), BOX, matter=1)
+    bodies = np.concatenate([bodies[:1], bodies])
+    bodies["id"][0] = 0
+    frequency = np.sqrt(G * bodies["mass"][0] / radius**3)
+    bodies["mass"][:2] /= 2
+    bodies["pos"][:2, 0] = np.array([0.5, -0.5]) * radius / start
+    bodies["vel"][:2] = np.outer([0.5, -0.5], [-hubble(start, 1, 0), frequency, 0]) * radius / start**0.5
+    write_hdf5(orbis.folder / "in", bodies, header_of(start, BOX, 1, 0))
+    keys = ["gravity.softening=1", "gravity.softening_cap=2e-4", f"time.end={end}"]
+    orbis("run", "input.file=in", *COMOVING, *keys, ranks=2)
+    pair = by_id(orbis.folder / "output/snapshot_0001.hdf5")["pos"]
+    angle = frequency * 2 / 300 * (end**1.5 - start**1.5)
+    exact = radius * np.array([np.cos(angle), np.sin(angle), 0])
+    assert angle > 4 * np.pi
+    np.testing.assert_allclose(end * nearest(pair[0] - pair[1], BOX), exact, atol=3e-3 * radius)
+    deepest = table(orbis.folder / "output/levels.csv")["level"].max()
+    assert table(orbis.folder / "output/diagnostics.csv")["step_size"][1] < 0.025 / 2 ** (deepest + 1)
+
+
 def small_box(*more):
     """Haloes form, so that bodies and the mesh take steps on several levels."""
     return [*lattice(12, 8, sigma8=1.5), "ic.redshift=9", "time.end_redshift=3", "time.step=0.2", *more]
@@ -85,7 +108,11 @@ def test_layzer_irvine_holds_as_haloes_form(orbis):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_box_resumes_bit_for_bit_from_any_substep(orbis, ranks):
     words = small_box(
-        "gravity.softening=0.03", "gravity.softening_cap=0.003", "output.redshifts=8,5", "ic.redshift=6.5"
+        "gravity.softening=0.03",
+        "gravity.softening_cap=0.003",
+        "output.redshifts=8,5",
+        "ic.redshift=6.5",
+        "pm.mesh=48",
     )
     orbis("run", *words, "output.dir=whole", ranks=ranks, env={"OMP_NUM_THREADS": "2"})
     stop_after(orbis, 12 // ranks**2, *words, ranks=ranks)
@@ -105,6 +132,26 @@ def test_a_box_resumes_on_other_ranks_and_from_a_snapshot(orbis):
         difference = json.loads(orbis("compare", "whole", folder).stdout)
         assert difference["position"]["median"] < limit and difference["position"]["max"] < 0.5
         assert difference["velocity"]["median"] < 10 * limit * difference["velocity"]["scale"]
+
+
+def test_a_run_may_pause_between_two_steps_of_the_mesh(orbis):
+    orbis("run", *small_box("output.dir=whole"))
+    orbis("run", *small_box("time.max_steps=3"))
+    assert 0.1 < snapshot_times(orbis.folder / "output")[1] < 0.1 * np.exp(0.599)
+    orbis("run", *small_box())
+    assert contents(orbis.folder / "output/snapshot_0002.hdf5") == contents(
+        orbis.folder / "whole/snapshot_0001.hdf5"
+    )
+
+
+@pytest.mark.parametrize("command", ["run", "convert"])
+def test_bodies_on_and_beyond_the_walls_are_wrapped(orbis, command):
+    bodies = bodies_at(sites([2] * 3, BOX) + 10, BOX)
+    bodies["pos"][:5, 0] = [BOX, -1e-20, -0.5, 3 * BOX + 7, -2 * BOX]
+    write_hdf5(orbis.folder / "in", bodies, header_of(0.5, BOX))
+    words = ["input.file=in", "time.end=0.5"] if command == "run" else ["in", "snapshot_0000.hdf5"]
+    orbis(command, *words, *COMOVING, "gravity.softening=1", "output.dir=.")
+    assert by_id(orbis.folder / "snapshot_0000.hdf5")["pos"][:5, 0].tolist() == [0, 0, 99.5, 7, 0]
 
 
 def test_outputs_fall_on_their_redshifts_and_a_run_can_be_extended(orbis):
