@@ -8,11 +8,11 @@
 
 enum { FEWEST_CELLS = 16, FEWEST_AUTO_CELLS = 32 };
 
-/* The quickest mesh has about this many bodies to a cell. */
-#define BODIES_PER_CELL 4.0
+/* Nearly even bodies would be quicker with more, and clustered ones need no more. */
+#define CELLS_PER_BODY 1.6
 
 /* The short range is cut off where it has fallen to this share of the accuracy. */
-#define REMAINDER 0.05
+#define REMAINDER 0.3
 
 /* An open mesh is made this much wider than the bodies need, and is kept until it is that much too wide. */
 #define ROOM 1.2
@@ -55,7 +55,7 @@ size_t division_side(const GravitySettings *settings, uint64_t bodies)
         return 0;
     if (settings->mesh != COUNT_AUTO)
         return settings->mesh;
-    const double cells = fmax(cbrt((double)bodies / BODIES_PER_CELL), FEWEST_AUTO_CELLS);
+    const double cells = fmax(cbrt((double)bodies * CELLS_PER_BODY), FEWEST_AUTO_CELLS);
     return settings->box > 0 ? mesh_quick_side((size_t)cells) : 0;
 }
 
@@ -71,7 +71,7 @@ static double extent_for(double accuracy)
 /* Beyond this, the softened law is close enough to Newton's for the mesh to stand for it. */
 static double softened_reach(const GravitySettings *settings, double accuracy)
 {
-    const double plummer_reach = fmax(SPLINE_REACH, sqrt(1.5 / (2 * REMAINDER * accuracy)));
+    const double plummer_reach = fmax(SPLINE_REACH, sqrt(1.5 / (REMAINDER * accuracy / 2)));
     return longest_softening(settings) * (settings->kernel == KERNEL_SPLINE ? SPLINE_REACH : plummer_reach);
 }
 
@@ -87,8 +87,9 @@ static void impose_cutoff(Division *division, double cutoff)
 Division division_choose(const GravitySettings *settings, size_t side, double accuracy, double extent,
                          double former)
 {
-    Division division = {.accuracy = accuracy, .order = accuracy >= 3e-3 ? 4 : accuracy >= 1e-4 ? 6 : 8};
-    division.split_scale = accuracy >= 3e-5 ? 1.5 : 1.9;
+    Division division = {.split_scale = fmin(0.95 * pow(1e-3 / accuracy, 0.08), 1.6),
+                         .accuracy = accuracy,
+                         .order = accuracy >= 1e-2 ? 6 : 8};
     division.cutoff = 2 * extent_for(accuracy) * division.split_scale;
     if (settings->cutoff > 0)
         impose_cutoff(&division, settings->cutoff);

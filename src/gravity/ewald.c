@@ -1,5 +1,3 @@
-/* A wave's cos(k.(x - x')) is summed with its mirror images, which leaves a product of one cosine an axis.
- * So the density is expanded in products of real harmonics: 1, cos(w), sin(w), cos(2w), and so on. */
 #include "gravity/ewald.h"
 
 #include <math.h>
@@ -10,14 +8,12 @@
 
 /* Both halves end where their Gaussian has fallen to exp(-EXTENT^2), which is 4e-11. */
 #define EXTENT 4.9
-enum { MOST_WAVES = 15, HARMONICS = 2 * MOST_WAVES + 1, ROW = HARMONICS + 1 };
 
 /* In mean spacings of the bodies. The pull of a whole box would grow with its size, and its forces do not. */
 #define NEAR 4
 
-/* Bodies are summed in blocks that stay in the first cache, and in parts that do not depend on the threads.
- */
-enum { BLOCK = 64, MOST_PARTS = 64, LEAST_PART = 4096 };
+/* Bodies are summed in parts that do not depend on the threads. */
+enum { MOST_PARTS = 64, LEAST_PART = 4096 };
 
 static double near_distance(double box, uint64_t bodies)
 {
@@ -34,55 +30,9 @@ double ewald_usual_pull(double box, uint64_t bodies)
     return 4 * M_PI * (near_distance(box, bodies) / box) / (box * box);
 }
 
-typedef double Amplitudes[HARMONICS][HARMONICS][ROW];
-
-static int waves_of(int harmonic) { return (harmonic + 1) / 2; }
-
-/* Of the third axis, within the sphere of waves. */
-static int harmonics_beside(int first, int second)
+static HarmonicSums *expand_density(const Kernels *kernels, const Bodies *bodies, double box)
 {
-    const int room = MOST_WAVES * (MOST_WAVES + 1) - waves_of(first) * waves_of(first) -
-                     waves_of(second) * waves_of(second);
-    return room < 0 ? 0 : 2 * (int)sqrt(room) + 1;
-}
-
-static void fill_harmonics(double turns, double value[ROW])
-{
-    const double angle = 2 * M_PI * (turns - floor(turns)), cosine = cos(angle), sine = sin(angle);
-    value[0] = 1, value[1] = cosine, value[2] = sine, value[HARMONICS] = 0;
-    for (int h = 3; h < HARMONICS; h += 2) {
-        value[h] = value[h - 2] * cosine - value[h - 1] * sine;
-        value[h + 1] = value[h - 1] * cosine + value[h - 2] * sine;
-    }
-}
-
-static void add_block(const Bodies *bodies, Span block, double box, Amplitudes amplitudes)
-{
-    enum { STRIP = 8 };
-    double value[BLOCK][3][ROW], weight[BLOCK];
-    const size_t count = block.end - block.first;
-    for (size_t i = 0; i < count; i++)
-        for (int k = 0; k < 3; k++)
-            fill_harmonics(bodies->position[k][block.first + i] / box, value[i][k]);
-    for (int x = 0; x < HARMONICS; x++)
-        for (int y = 0; y < HARMONICS; y++) {
-            for (size_t i = 0; i < count; i++)
-                weight[i] = bodies->mass[block.first + i] * value[i][0][x] * value[i][1][y];
-            for (int first = 0, end = harmonics_beside(x, y); first < end; first += STRIP) {
-                double sums[STRIP] = {0};
-                for (size_t i = 0; i < count; i++)
-#pragma omp simd
-                    for (int z = 0; z < STRIP; z++)
-                        sums[z] += weight[i] * value[i][2][first + z];
-                for (int z = 0; z < STRIP; z++)
-                    amplitudes[x][y][first + z] += sums[z];
-            }
-        }
-}
-
-static Amplitudes *expand_density(const Bodies *bodies, double box)
-{
-    enum { COUNT = sizeof(Amplitudes) / sizeof(double) };
+    enum { COUNT = sizeof(HarmonicSums) / sizeof(double) };
     const size_t parts =
         bodies->count < MOST_PARTS * LEAST_PART ? bodies->count / LEAST_PART + 1 : MOST_PARTS;
     double *total = memory_zeroed(COUNT, sizeof *total);
@@ -90,20 +40,18 @@ static Amplitudes *expand_density(const Bodies *bodies, double box)
     for (size_t part = 0; part < parts; part++) {
         const Span span = span_share(bodies->count, part, parts);
         double *own = memory_zeroed(COUNT, sizeof *own);
-        for (size_t i = span.first; i < span.end; i += BLOCK)
-            add_block(bodies, (Span){i, i + BLOCK < span.end ? i + BLOCK : span.end}, box,
-                      *(Amplitudes *)own);
+        kernels->ewald_expand(bodies, span, box, *(HarmonicSums *)own);
 #pragma omp ordered
         for (size_t a = 0; a < COUNT; a++)
             total[a] += own[a];
         free(own);
     }
     comm_sum(total, COUNT);
-    return (Amplitudes *)total;
+    return (HarmonicSums *)total;
 }
 
 /* Turns the density's amplitudes into the potential's. The constant cancels the mean of the other half. */
-static void apply_green(const EwaldSplit *split, Amplitudes amplitudes)
+static void apply_green(const EwaldSplit *split, HarmonicSums amplitudes)
 {
     const double box = split->period, spread = pow(M_PI / (split->scale * box), 2);
     double green[MOST_WAVES * (MOST_WAVES + 1) + 1] = {-spread / (M_PI * box)};
@@ -118,9 +66,9 @@ static void apply_green(const EwaldSplit *split, Amplitudes amplitudes)
             }
 }
 
-static void add_to_target(Amplitudes potential, double box, const Target *target, ExactSum *sum)
+static void add_to_target(HarmonicSums potential, double box, const Target *target, ExactSum *sum)
 {
-    double value[3][ROW], slope[3][ROW] = {0};
+    double value[3][HARMONICS], slope[3][HARMONICS] = {0};
     for (int k = 0; k < 3; k++) {
         fill_harmonics(target->position[k] / box, value[k]);
         for (int h = 1; h < HARMONICS; h++)
@@ -142,12 +90,12 @@ static void add_to_target(Amplitudes potential, double box, const Target *target
         }
 }
 
-void ewald_add_waves(const EwaldSplit *split, const Bodies *bodies, const Target *targets, ExactSum *sums,
-                     size_t count)
+void ewald_add_waves(const Kernels *kernels, const EwaldSplit *split, const Bodies *bodies,
+                     const Target *targets, ExactSum *sums, size_t count)
 {
-    Amplitudes *amplitudes = expand_density(bodies, split->period);
+    HarmonicSums *amplitudes = expand_density(kernels, bodies, split->period);
     apply_green(split, *amplitudes);
-#pragma omp parallel for if (count > BLOCK)
+#pragma omp parallel for if (count > 1)
     for (size_t t = 0; t < count; t++)
         add_to_target(*amplitudes, split->period, &targets[t], &sums[t]);
     free(amplitudes);

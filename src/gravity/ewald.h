@@ -12,5 +12,5 @@ EwaldSplit ewald_split(double box, uint64_t bodies);
 double ewald_usual_pull(double box, uint64_t bodies);
 
 /* Collective. Adds the Fourier half, from the bodies of all ranks, to this rank's targets. */
-void ewald_add_waves(const EwaldSplit *split, const Bodies *bodies, const Target *targets, ExactSum *sums,
-                     size_t count);
+void ewald_add_waves(const Kernels *kernels, const EwaldSplit *split, const Bodies *bodies,
+                     const Target *targets, ExactSum *sums, size_t count);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Of the accuracy, for the polynomials of a pair. */
-#define FIT_ERROR 0.01
+#define FIT_ERROR 0.2
 
 /* Beyond that, the rounding of floats is all the error that is left. */
 #define SHARPENING 0.2
@@ -11,16 +11,16 @@
 
 void mesh_forces_start(MeshForces *forces, const GravitySettings *settings, size_t side, Bodies *bodies)
 {
-    static const char *const names[PATCH_FIELDS] = {"long_range_x", "long_range_y", "long_range_z",
-                                                    "long_range_potential"};
+    static const char *const names[LONG_FIELDS] = {"long_range_x", "long_range_y", "long_range_z",
+                                                   "long_range_potential"};
     *forces = (MeshForces){.settings = *settings, .side = side, .sharpness = 1};
-    for (int k = 0; k < PATCH_FIELDS; k++)
+    for (int k = 0; k < LONG_FIELDS; k++)
         bodies_add_column(bodies, names[k], sizeof(float), &forces->field[k]);
 }
 
 void mesh_forces_stop(MeshForces *forces, Bodies *bodies)
 {
-    for (int k = 0; k < PATCH_FIELDS; k++)
+    for (int k = 0; k < LONG_FIELDS; k++)
         bodies_remove_column(bodies, &forces->field[k]);
     long_range_destroy(forces->mesh);
 }
@@ -37,7 +37,10 @@ void mesh_forces_compute(MeshForces *forces, const Bodies *bodies, const Box *bo
         forces->mesh = long_range_create(forces->side, periodic, division.split_scale);
         forces->mesh_scale = division.split_scale;
     }
-    Cloud cloud = {.count = bodies->count, .cell = division.cell, .order = (int)division.order};
+    Cloud cloud = {.count = bodies->count,
+                   .cell = division.cell,
+                   .order = (int)division.order,
+                   .vectors = settings->vectors};
     for (int k = 0; k < 3; k++) {
         cloud.position[k] = bodies->position[k];
         cloud.origin[k] = periodic ? 0 : bounds->low[k];

@@ -17,7 +17,7 @@ typedef struct {
 
     /* Columns, in units of `unit` and, for the potential, of that times a cell. NULL in a part of a system.
      */
-    float *field[PATCH_FIELDS];
+    float *field[LONG_FIELDS];
     double unit;
 } MeshForces;
 

@@ -1,9 +1,11 @@
-/* What patch.c, which moves cells between ranks, shares with spread.c, which joins them to the points. */
+/* What patch.c, which moves cells between ranks, shares with spread.c and vector/, which join them to points.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 #include "pm/patch.h"
+#include "tree/kernels.h"
 
 /* Cells (low + i) modulo the mesh's side, for i below size. */
 typedef struct {
@@ -11,7 +13,15 @@ typedef struct {
     size_t size[3];
 } Extent;
 
-typedef float Fields __attribute__((vector_size(PATCH_FIELDS * sizeof(float))));
+static inline size_t plane_cells(const Extent *extent) { return extent->size[1] * extent->size[2]; }
+
+/* The doubles from one row or plane of summed masses to the next: an odd number of cache lines. The processor
+ * would make a load wait for a store that is a multiple of 4096 bytes away. */
+static inline size_t summed_row(const Extent *extent) { return ((extent->size[2] + 7) / 8 | 1) * 8; }
+static inline size_t summed_plane(const Extent *extent) { return (extent->size[1] | 1) * summed_row(extent); }
+
+/* A point's cells along z are taken as one vector of this many, whatever the order. */
+enum { LINE = PATCH_HIGHEST_ORDER };
 
 /* Consecutive points are taken in runs of this many, which usually reach few planes. */
 enum { RUN_POINTS = 256 };
@@ -22,7 +32,10 @@ struct Patch {
     Extent own, *extents; /* by rank */
     bool folded;          /* the points span more than the mesh, so that each must be wrapped */
     Span *run_planes;     /* those that each run reaches */
-    Fields *fields;
+    const Kernels *kernels;
+
+    /* The weight of each cell along an axis, in powers of how far the point is past a whole coordinate. */
+    float spline[PATCH_HIGHEST_ORDER][LINE];
 };
 
 static inline size_t wrap_cell(int64_t cell, size_t side)
@@ -31,9 +44,21 @@ static inline size_t wrap_cell(int64_t cell, size_t side)
     return (size_t)(rest < 0 ? rest + (int64_t)side : rest);
 }
 
-/* Sets the patch's own extent and its runs' planes. */
+/* Its whole part is the first cell that the position reaches. */
+static inline double cell_coordinate(const Cloud *cloud, int axis, double position)
+{
+    return (position - cloud->origin[axis]) * (1 / cloud->cell) + (1 - 0.5 * cloud->order);
+}
+
+static inline int64_t whole_part(double x)
+{
+    const int64_t whole = (int64_t)x;
+    return whole - ((double)whole > x);
+}
+
+/* Sets the patch's own extent, its runs' planes and its spline. */
 void spread_measure(Patch *patch);
 
-/* The mass in each cell of the patch, for the caller to free. Floats would lose light bodies in full cells.
- */
-double *spread_mass(const Patch *patch, const double *mass);
+/* As patch_assign and patch_interpolate. `planes` has the cells of each of the patch's planes. */
+void spread_mass(const Patch *patch, const double *mass, double scale, float *const *planes);
+void spread_interpolate(const Patch *patch, const float *const *planes, float *values);

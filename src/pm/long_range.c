@@ -121,7 +121,7 @@ static void differentiate(const Mesh *potential, const Axis *axis, int along, co
 }
 
 void long_range_compute(LongRangeMesh *mesh, const Cloud *cloud, const double *mass, double per_mass,
-                        float *const fields[PATCH_FIELDS])
+                        float *const fields[LONG_FIELDS])
 {
     const Axis axis = axis_create(mesh, cloud->order);
     Patch *patch = patch_create(cloud, mesh->potential);
@@ -131,11 +131,10 @@ void long_range_compute(LongRangeMesh *mesh, const Cloud *cloud, const double *m
     for (int k = 0; k < 3; k++) {
         differentiate(mesh->potential, &axis, k, mesh->work);
         mesh_backward(mesh->work);
-        patch_fetch(patch, mesh->work, k);
+        patch_interpolate(patch, mesh->work, fields[k]);
     }
     mesh_backward(mesh->potential);
-    patch_fetch(patch, mesh->potential, LONG_POTENTIAL);
-    patch_interpolate(patch, fields);
+    patch_interpolate(patch, mesh->potential, fields[LONG_POTENTIAL]);
     patch_destroy(patch);
     free(axis.wavenumber);
     free(axis.filter);

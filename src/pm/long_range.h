@@ -9,7 +9,7 @@
 typedef struct LongRangeMesh LongRangeMesh;
 
 /* Three components of the acceleration, and then the potential. */
-enum { LONG_POTENTIAL = 3 };
+enum { LONG_POTENTIAL = 3, LONG_FIELDS };
 
 /* Without `periodic`, the mesh is padded to twice its side, and no two bodies may be farther apart along
  * an axis than the side less open_margin(). */
@@ -21,4 +21,4 @@ static inline double open_margin(double split_scale) { return 5 * split_scale; }
 
 /* The fields at the points, whose masses count `per_mass` times. */
 void long_range_compute(LongRangeMesh *mesh, const Cloud *cloud, const double *mass, double per_mass,
-                        float *const fields[PATCH_FIELDS]);
+                        float *const fields[LONG_FIELDS]);

@@ -11,8 +11,10 @@
 Patch *patch_create(const Cloud *cloud, const Mesh *mesh)
 {
     Patch *patch = memory_allocate(1, sizeof *patch);
-    *patch = (Patch){
-        .cloud = *cloud, .side = mesh->side, .extents = memory_allocate((size_t)comm_size(), sizeof(Extent))};
+    *patch = (Patch){.cloud = *cloud,
+                     .side = mesh->side,
+                     .kernels = kernels_choose(cloud->vectors),
+                     .extents = memory_allocate((size_t)comm_size(), sizeof(Extent))};
     spread_measure(patch);
     comm_gather_one(&patch->own, patch->extents, sizeof patch->own);
     return patch;
@@ -22,11 +24,8 @@ void patch_destroy(Patch *patch)
 {
     free(patch->extents);
     free(patch->run_planes);
-    free(patch->fields);
     free(patch);
 }
-
-static size_t plane_cells(const Extent *extent) { return extent->size[1] * extent->size[2]; }
 
 /* A plane of some rank's patch, on its way to or from the slab that it lies in. */
 typedef struct {
@@ -49,7 +48,7 @@ static size_t first_plane_on(const Extent *extent, size_t x, size_t side)
     return wrap_cell((int64_t)x - extent->low[0], side);
 }
 
-/* The planes of the extent that lie in the slab make one parcel. It may be one that exists already. */
+/* The planes of the extent that lie in the slab make one parcel, which is allocated unless it has been. */
 static void list_sheets(Side *list, const Extent *extent, Span slab, size_t side, Parcel *parcel)
 {
     const size_t first = list->count;
@@ -68,6 +67,7 @@ static void list_sheets(Side *list, const Extent *extent, Span slab, size_t side
 /* This rank's patch and its slab, which share the parcel between them. */
 typedef struct {
     Side patch, slab;
+    float **planes; /* the values of the patch's sheets, in its own order */
 } Route;
 
 static Route route_create(const Patch *patch, const Mesh *mesh)
@@ -82,6 +82,9 @@ static Route route_create(const Patch *patch, const Mesh *mesh)
                     rank == self ? parcel : &route.slab.parcels[rank]);
     }
     route.patch.parcels[self].bytes = 0;
+    route.planes = memory_allocate(route.patch.count, sizeof *route.planes);
+    for (size_t s = 0; s < route.patch.count; s++)
+        route.planes[route.patch.sheets[s].plane] = route.patch.sheets[s].values;
     return route;
 }
 
@@ -95,6 +98,7 @@ static void route_free(const Route *route)
     free(route->patch.sheets);
     free(route->slab.parcels);
     free(route->slab.sheets);
+    free((void *)route->planes);
 }
 
 /* Adds the sheet to the mesh, or fills it from there. */
@@ -121,13 +125,7 @@ static void meet_mesh(const Sheet *sheet, const Mesh *mesh, bool add)
 void patch_assign(const Patch *patch, const double *mass, double scale, Mesh *mesh)
 {
     const Route route = route_create(patch, mesh);
-    const size_t count = plane_cells(&patch->own);
-    double *cells = spread_mass(patch, mass);
-#pragma omp parallel for
-    for (size_t s = 0; s < route.patch.count; s++)
-        for (size_t c = 0; c < count; c++)
-            route.patch.sheets[s].values[c] = (float)(scale * cells[route.patch.sheets[s].plane * count + c]);
-    free(cells);
+    spread_mass(patch, mass, scale, route.planes);
     transfer_finish(transfer_start(route.patch.parcels, route.slab.parcels));
 #pragma omp parallel for
     for (size_t x = mesh->slab.first; x < mesh->slab.end; x++) {
@@ -139,22 +137,13 @@ void patch_assign(const Patch *patch, const double *mass, double scale, Mesh *me
     route_free(&route);
 }
 
-void patch_fetch(Patch *patch, const Mesh *mesh, int field)
+void patch_interpolate(const Patch *patch, const Mesh *mesh, float *values)
 {
     const Route route = route_create(patch, mesh);
-    const size_t count = plane_cells(&patch->own);
-    if (!patch->fields)
-        patch->fields = memory_zeroed(patch->own.size[0] * count, sizeof *patch->fields);
 #pragma omp parallel for
     for (size_t s = 0; s < route.slab.count; s++)
         meet_mesh(&route.slab.sheets[s], mesh, false);
     transfer_finish(transfer_start(route.slab.parcels, route.patch.parcels));
-#pragma omp parallel for
-    for (size_t s = 0; s < route.patch.count; s++) {
-        const Sheet *sheet = &route.patch.sheets[s];
-        float *fields = (float *)(patch->fields + sheet->plane * count) + field;
-        for (size_t c = 0; c < count; c++)
-            fields[PATCH_FIELDS * c] = sheet->values[c];
-    }
+    spread_interpolate(patch, (const float *const *)route.planes, values);
     route_free(&route);
 }

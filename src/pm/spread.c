@@ -6,34 +6,10 @@
 #include "core/memory.h"
 #include "pm/layout.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-/* Loops over a point's cells are quick only if their length is known when they are compiled. */
-#define WITH_CONSTANT_ORDER(order, function, ...) \
-    ((order) == 2   ? function(2, __VA_ARGS__)    \
-     : (order) == 3 ? function(3, __VA_ARGS__)    \
-     : (order) == 4 ? function(4, __VA_ARGS__)    \
-     : (order) == 5 ? function(5, __VA_ARGS__)    \
-     : (order) == 6 ? function(6, __VA_ARGS__)    \
-     : (order) == 7 ? function(7, __VA_ARGS__)    \
-                    : function(PATCH_HIGHEST_ORDER, __VA_ARGS__))
-
 double patch_window(int order, int64_t waves, size_t side)
 {
     const double angle = M_PI * (double)waves / (double)side;
     return waves ? pow(sin(angle) / angle, order) : 1;
-}
-
-/* Its whole part is the first cell that the position reaches. */
-static inline double cell_coordinate(const Cloud *cloud, int axis, double position)
-{
-    return (position - cloud->origin[axis]) * (1 / cloud->cell) + (1 - 0.5 * cloud->order);
-}
-
-static inline int64_t whole_part(double x)
-{
-    const int64_t whole = (int64_t)x;
-    return whole - ((double)whole > x);
 }
 
 static inline Span points_of_run(const Cloud *cloud, size_t run)
@@ -59,6 +35,22 @@ static Reach reach_of(const Cloud *cloud, int axis, Span points)
     }
     return (Reach){whole_part(cell_coordinate(cloud, axis, low)),
                    whole_part(cell_coordinate(cloud, axis, high)) + cloud->order - 1};
+}
+
+static double binomial(int n, int k) { return k ? binomial(n - 1, k - 1) * n / k : 1; }
+
+/* A B-spline is a sum of truncated powers. */
+static void expand_spline(int order, float spline[][LINE])
+{
+    const int degree = order - 1;
+    for (int cell = 0; cell < order; cell++)
+        for (int power = 0; power <= degree; power++) {
+            double sum = 0;
+            for (int knot = 0; knot <= degree - cell; knot++)
+                sum +=
+                    (knot % 2 ? -1 : 1) * binomial(order, knot) * pow(degree - cell - knot, degree - power);
+            spline[power][cell] = (float)(sum * binomial(degree, power) / tgamma(order));
+        }
 }
 
 void spread_measure(Patch *patch)
@@ -87,109 +79,39 @@ void spread_measure(Patch *patch)
                        : (Span){(size_t)(reaches[r].first - low), (size_t)(reaches[r].last - low) + 1};
     }
     free(reaches);
+    patch->own.size[2] += (size_t)(LINE - cloud->order);
+    expand_spline(cloud->order, patch->spline);
 }
 
-/* The cells that a point reaches, from the first. The lanes of a weight are its three axes. */
-typedef struct {
-    size_t first[3];
-    Fields weight[PATCH_HIGHEST_ORDER];
-} Stencil;
-
-ALWAYS_INLINE void place_point(int order, const Patch *patch, size_t i, Stencil *stencil)
-{
-    float parts[3];
-    for (int k = 0; k < 3; k++) {
-        const double coordinate = cell_coordinate(&patch->cloud, k, patch->cloud.position[k][i]);
-        const int64_t whole = whole_part(coordinate), cell = whole - patch->own.low[k];
-        parts[k] = (float)(coordinate - (double)whole);
-        stencil->first[k] = patch->folded ? wrap_cell(cell, patch->side) : (size_t)cell;
-    }
-    const Fields part = {parts[0], parts[1], parts[2]};
-    Fields *weight = stencil->weight;
-    weight[0] = 1 - part;
-    weight[1] = part;
-#pragma GCC unroll 8
-    for (int degree = 2; degree < order; degree++) {
-        const float share = 1 / (float)degree;
-        weight[degree] = share * part * weight[degree - 1];
-#pragma GCC unroll 8
-        for (int j = degree - 1; j > 0; j--)
-            weight[j] =
-                share * ((part + (float)(degree - j)) * weight[j - 1] + ((float)(j + 1) - part) * weight[j]);
-        weight[0] *= share * (1 - part);
-    }
-}
-
-ALWAYS_INLINE void spread_run(int order, const Patch *patch, Span points, const double *mass, Span planes,
-                              double *restrict cells)
-{
-    const size_t rows = patch->own.size[1], row = patch->own.size[2];
-    for (size_t i = points.first; i < points.end; i++) {
-        Stencil stencil;
-        place_point(order, patch, i, &stencil);
-        double line[PATCH_HIGHEST_ORDER];
-        for (int z = 0; z < order; z++)
-            line[z] = mass[i] * stencil.weight[z][2];
-        for (int x = 0; x < order; x++) {
-            const size_t plane = stencil.first[0] + (size_t)x;
-            if (plane < planes.first || plane >= planes.end)
-                continue;
-            double *cell = cells + (plane * rows + stencil.first[1]) * row + stencil.first[2];
-            for (int y = 0; y < order; y++, cell += row) {
-                const double share = stencil.weight[x][0] * stencil.weight[y][1];
-#pragma omp simd
-                for (int z = 0; z < order; z++)
-                    cell[z] += share * line[z];
-            }
-        }
-    }
-}
-
-/* Threads take planes, not points, so that every cell sums its points in their order. */
-double *spread_mass(const Patch *patch, const double *mass)
+/* Threads take planes, not points, so that every cell sums its points in their order. It does so in double
+ * precision, since floats would lose light bodies in a full cell. */
+void spread_mass(const Patch *patch, const double *mass, double scale, float *const *planes)
 {
     const Cloud *cloud = &patch->cloud;
-    const size_t *size = patch->own.size;
-    const size_t parts = cloud->count > THREADS_WORTHWHILE ? 2 * (size_t)omp_get_max_threads() - 1 : 1;
-    double *cells = memory_zeroed(size[0] * size[1] * size[2], sizeof *cells);
-#pragma omp parallel for schedule(dynamic) if (parts > 1)
+    const Extent *extent = &patch->own;
+    const size_t parts = 2 * (size_t)omp_get_max_threads() + 2;
+#pragma omp parallel for schedule(dynamic) if (cloud->count > THREADS_WORTHWHILE)
     for (size_t part = 0; part < parts; part++) {
-        const Span planes = span_share(size[0], part, parts);
-        for (size_t r = 0; r < run_count(cloud) && planes.end > planes.first; r++)
-            if (patch->run_planes[r].first < planes.end && patch->run_planes[r].end > planes.first)
-                WITH_CONSTANT_ORDER(cloud->order, spread_run, patch, points_of_run(cloud, r), mass, planes,
-                                    cells);
-    }
-    return cells;
-}
-
-ALWAYS_INLINE void interpolate_run(int order, const Patch *patch, Span points, float *const *values)
-{
-    const size_t rows = patch->own.size[1], row = patch->own.size[2];
-    for (size_t i = points.first; i < points.end; i++) {
-        Stencil stencil;
-        place_point(order, patch, i, &stencil);
-        Fields line[PATCH_HIGHEST_ORDER] = {0}, sum = {0};
-        for (int x = 0; x < order; x++) {
-            const Fields *cell = patch->fields +
-                                 ((stencil.first[0] + (size_t)x) * rows + stencil.first[1]) * row +
-                                 stencil.first[2];
-            for (int y = 0; y < order; y++, cell += row)
-                for (int z = 0; z < order; z++)
-                    line[z] += stencil.weight[x][0] * stencil.weight[y][1] * cell[z];
-        }
-        for (int z = 0; z < order; z++)
-            sum += stencil.weight[z][2] * line[z];
-        for (int field = 0; field < PATCH_FIELDS; field++)
-            if (values[field])
-                values[field][i] = sum[field];
+        const Span own = span_share(patch->own.size[0], part, parts);
+        double *cells = memory_zeroed((own.end - own.first) * summed_plane(extent), sizeof *cells);
+        for (size_t r = 0; r < run_count(cloud) && own.end > own.first; r++)
+            if (patch->run_planes[r].first < own.end && patch->run_planes[r].end > own.first)
+                patch->kernels->spread(patch, points_of_run(cloud, r), mass, own, cells);
+        for (size_t plane = own.first; plane < own.end; plane++)
+            for (size_t y = 0; y < extent->size[1]; y++) {
+                const double *sums =
+                    cells + (plane - own.first) * summed_plane(extent) + y * summed_row(extent);
+                for (size_t z = 0; z < extent->size[2]; z++)
+                    planes[plane][y * extent->size[2] + z] = (float)(scale * sums[z]);
+            }
+        free(cells);
     }
 }
 
-void patch_interpolate(const Patch *patch, float *const values[PATCH_FIELDS])
+void spread_interpolate(const Patch *patch, const float *const *planes, float *values)
 {
     const Cloud *cloud = &patch->cloud;
 #pragma omp parallel for if (cloud->count > THREADS_WORTHWHILE)
     for (size_t r = 0; r < run_count(cloud); r++)
-        WITH_CONSTANT_ORDER(cloud->order, interpolate_run, patch, points_of_run(cloud, r), values);
+        patch->kernels->interpolate(patch, points_of_run(cloud, r), planes, values);
 }

@@ -4,6 +4,7 @@
 #include "tree/demand.h"
 #include "tree/exact.h"
 #include "tree/forest.h"
+#include "tree/harmonics.h"
 #include "tree/method.h"
 #include "tree/sinks.h"
 
@@ -17,6 +18,8 @@ typedef struct {
     void (*poll)(void *context);
     void *context;
 } Walk;
+
+struct Patch;
 
 typedef struct {
     const char *name;
@@ -42,6 +45,14 @@ typedef struct {
     /* The same for the real-space half of an Ewald sum. */
     void (*ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
                       Kernel kernel, const Target *targets, ExactSum *sums, size_t count);
+
+    /* Adds a run of bodies to the amplitudes of the density. */
+    void (*ewald_expand)(const Bodies *bodies, Span run, double period, HarmonicSums amplitudes);
+
+    /* From src/pm/vector: a run of a patch's points adds its mass to the cells of some planes, or reads its
+     * values. */
+    void (*spread)(const struct Patch *patch, Span points, const double *mass, Span planes, double *cells);
+    void (*interpolate)(const struct Patch *patch, Span points, const float *const *planes, float *values);
 } Kernels;
 
 /* The widest that this processor runs if `wanted` is VECTORS_AUTO; NULL if it lacks the one wanted. */

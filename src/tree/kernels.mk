@@ -29,7 +29,7 @@ $(ORDERS:%=$(BUILD)/generated/order%/operators.h): $(BUILD)/generated/order%/ope
 	$(call generate,$*)
 
 define isa_rules
-KERNEL_OBJECTS += $(patsubst %.c,$(BUILD)/$(1)/%.o,$(wildcard src/tree/vector/*.c src/tree/isa/$(1)/*.c))
+KERNEL_OBJECTS += $(patsubst %.c,$(BUILD)/$(1)/%.o,$(wildcard src/*/vector/*.c src/tree/isa/$(1)/*.c))
 KERNEL_OBJECTS += $(ORDERS:%=$(BUILD)/$(1)/expansions_%.o)
 
 $(BUILD)/$(1)/%.o: %.c $(BUILD)/generated/spline.h

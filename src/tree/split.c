@@ -81,9 +81,9 @@ void split_fit(RangeSplit *split, double extent, double error)
     float reach = split->reach;
     for (int tier = FITTED_TIERS - 1; tier >= 0; tier--) {
         while (force_error(reach, pair_degree(tier)) > error)
-            reach *= 0.9F;
+            reach *= 0.95F;
         split->pairs[tier].reach = reach;
-        fit_floats(long_potential, reach, pair_degree(tier), split->pairs[tier].potential);
+        fit_floats(long_potential, reach, pair_potential_degree(tier), split->pairs[tier].potential);
         fit_floats(long_force, reach, pair_degree(tier), split->pairs[tier].force);
     }
 }

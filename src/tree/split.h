@@ -7,8 +7,11 @@
 
 /* Pairs take the polynomials of the lowest of these degrees that reaches all of them. In the tier beyond,
  * they take the series of the expansions. */
-enum { FITTED_TIERS = 3, HIGHEST_PAIR_DEGREE = 10 };
+enum { FITTED_TIERS = 3, HIGHEST_PAIR_DEGREE = 9 };
 static inline int pair_degree(int tier) { return tier == 0 ? 2 : tier == 1 ? 5 : HIGHEST_PAIR_DEGREE; }
+
+/* The potential is smoother, and its errors do not add up. */
+static inline int pair_potential_degree(int tier) { return pair_degree(tier) - tier; }
 
 enum { DECAY_DEGREE = 8, DECAY_SQUARINGS = 3, SERIES_DEGREE = 13, SERIES_FROM = 7 };
 

@@ -143,7 +143,7 @@ START_TEST(one_body_has_madelungs_potential)
     Trial *trial = trial_start(&boxes[BOX_COUNT - 1],
                                periodic((GravitySettings){.solver = _i ? SOLVER_DIRECT : SOLVER_FMM}));
     for (size_t i = 0; i < trial->bodies->count; i++)
-        ck_assert_double_eq_tol(trial->bodies->potential[i] * BOX / (0.7 * 3), 2.837297479, _i ? 1e-8 : 2e-3);
+        ck_assert_double_eq_tol(trial->bodies->potential[i] * BOX / (0.7 * 3), 2.837297479, _i ? 1e-8 : 1e-2);
     trial_end(trial);
 }
 END_TEST

@@ -58,7 +58,7 @@ void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t
             add_group(direct, &direct->heap->groups[g], all.data, sums, total);
     comm_sum_reals((real *)sums, total * sizeof *sums / sizeof(real));
     if (sizeof(real) == sizeof(double) && direct->ewald.period > 0)
-        ewald_add_waves(&direct->ewald, bodies, own, sums + all.start[comm_rank()], count);
+        ewald_add_waves(direct->kernels, &direct->ewald, bodies, own, sums + all.start[comm_rank()], count);
     const real constant = direct->settings->constant;
     for (size_t t = 0; t < count; t++) {
         const ExactSum *sum = &sums[all.start[comm_rank()] + t];

@@ -129,6 +129,6 @@ ALWAYS_INLINE LongPair long_pair(const RangeSplit *split, int tier, vfloat r2)
     }
     const PairFit *fit = &split->pairs[tier];
     const vfloat z = r2 * (2 * scale2 / fit->reach) - 1;
-    return (LongPair){scale * polynomial(fit->potential, pair_degree(tier), z),
+    return (LongPair){scale * polynomial(fit->potential, pair_potential_degree(tier), z),
                       scale * scale2 * polynomial(fit->force, pair_degree(tier), z)};
 }

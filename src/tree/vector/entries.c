@@ -11,6 +11,9 @@ const Kernels FOR_ISA(kernels) = {
     .satisfies = FOR_ISA(satisfies),
     .exact_sum = FOR_ISA(exact_sum),
     .ewald_sum = FOR_ISA(ewald_sum),
+    .ewald_expand = FOR_ISA(ewald_expand),
+    .spread = FOR_ISA(spread),
+    .interpolate = FOR_ISA(interpolate),
 };
 
 extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_7), FOR_ISA(expansions_4),

@@ -14,3 +14,6 @@ void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel
                         const Target *targets, ExactSum *sums, size_t count);
 void FOR_ISA(ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
                         Kernel kernel, const Target *targets, ExactSum *sums, size_t count);
+void FOR_ISA(ewald_expand)(const Bodies *bodies, Span run, double period, HarmonicSums amplitudes);
+void FOR_ISA(spread)(const struct Patch *patch, Span points, const double *mass, Span planes, double *cells);
+void FOR_ISA(interpolate)(const struct Patch *patch, Span points, const float *const *planes, float *values);

@@ -8,16 +8,16 @@
 /* Adding and subtracting this rounds a double to a whole number. */
 #define ROUNDER 0x1.8p52
 
-/* Even and odd powers make two short chains of instructions. */
+/* Every fourth power makes a short chain of instructions, and the chains overlap. */
 ALWAYS_INLINE vdouble ewald_polynomial(const double *powers, vdouble z)
 {
-    vdouble even = powers[EWALD_DEGREE] + (vdouble){0}, odd = {0};
-#pragma GCC unroll 16
-    for (int power = EWALD_DEGREE - 2; power >= 0; power -= 2) {
-        even = even * (z * z) + powers[power];
-        odd = odd * (z * z) + powers[power + 1];
-    }
-    return even + z * odd;
+    const vdouble z2 = z * z, z4 = z2 * z2;
+    vdouble chain[4];
+#pragma GCC unroll 32
+    for (int power = EWALD_DEGREE; power >= 0; power--)
+        chain[power % 4] =
+            power + 4 > EWALD_DEGREE ? powers[power] - (vdouble){0} : chain[power % 4] * z4 + powers[power];
+    return chain[0] + z * chain[1] + z2 * (chain[2] + z * chain[3]);
 }
 
 static void add_block(const EwaldSplit *split, const Bodies *bodies, Span block, double softening,

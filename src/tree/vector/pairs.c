@@ -107,9 +107,78 @@ ALWAYS_INLINE void add_plain(Kernel kernel, PairLaw law, const Points *points, s
         add_by_law((PairLaw){kernel, law.split, FITTED_TIERS}, points, count, specials, leaf);
 }
 
+/* The boxes around vectors of points. */
+enum { BOXES = 256 };
+typedef struct {
+    float below[3][BOXES], above[3][BOXES]; /* the first is negated */
+} Boxes;
+
+/* Those within the cut-off of a body. */
+ALWAYS_INLINE size_t list_within(const RangeSplit *split, const Boxes *boxes, size_t count,
+                                 const float body[3], int32_t *list)
+{
+    size_t listed = 0;
+    for (size_t v = 0; v < count; v += LANES) {
+        vfloat gap[3];
+        for (int k = 0; k < 3; k++)
+            gap[k] = maximum(
+                -minimum(load(boxes->below[k] + v) + body[k], load(boxes->above[k] + v) - body[k]), splat(0));
+        const unsigned within =
+            mask_bits(within_cutoff(split, norm2(gap[0], gap[1], gap[2]))) & first_bits(count - v);
+        store(list + listed, (vfloat)compress(lane_numbers() + (int32_t)v, within));
+        listed += count_bits(within);
+    }
+    return listed;
+}
+
+/* Where the lists reach to the cut-off, half of a leaf's sources are beyond it for any one of its bodies. */
+ALWAYS_INLINE void add_within(PairLaw law, const Points *restrict points, size_t count,
+                              SinkLeaf *restrict leaf)
+{
+    Boxes boxes;
+    for (size_t v = 0; v < (count + LANES - 1) / LANES * LANES; v++) {
+        const Points *p = &points[v < count ? v : 0];
+        const float4 below = greatest_of_each(-p->x, -p->y, -p->z, -p->z),
+                     above = greatest_of_each(p->x, p->y, p->z, p->z);
+        for (int k = 0; k < 3; k++) {
+            boxes.below[k][v] = below[k];
+            boxes.above[k][v] = above[k];
+        }
+    }
+    int32_t lists[LEAF_SIZE][BOXES + LANES];
+    size_t listed[LEAF_SIZE];
+    for (size_t i = 0; i < leaf->count; i++)
+        listed[i] =
+            list_within(law.split, &boxes, count, (float[]){leaf->x[i], leaf->y[i], leaf->z[i]}, lists[i]);
+    for (size_t i = 0; i < leaf->count; i++) {
+        Sums sums = {0};
+        for (size_t n = 0; n < listed[i]; n++) {
+            const Points *p = &points[lists[i][n]];
+            const Separation s = separation(law.kernel, p, leaf, i);
+            add_short_pair(law, &sums, s, rough_inverse_root(s.r2), p);
+        }
+        add_sums(leaf->field[i], 1, &sums);
+    }
+}
+
+ALWAYS_INLINE void add_culled(Kernel kernel, PairLaw law, const PointList *list, SinkLeaf *leaf)
+{
+    for (size_t first = 0; first < list->count; first += BOXES) {
+        const size_t count = list->count - first < BOXES ? list->count - first : BOXES;
+        if (law.tier == FITTED_TIERS)
+            add_within((PairLaw){kernel, law.split, FITTED_TIERS}, list->points + first, count, leaf);
+        else
+            add_within((PairLaw){kernel, law.split, FITTED_TIERS - 1}, list->points + first, count, leaf);
+    }
+}
+
 void FOR_ISA(add_distant_pairs)(PairLaw law, const PointList *list, SinkLeaf *leaf)
 {
-    if (law.kernel == KERNEL_PLUMMER)
+    if (law.split && law.tier >= FITTED_TIERS - 1 && law.kernel == KERNEL_PLUMMER)
+        add_culled(KERNEL_PLUMMER, law, list, leaf);
+    else if (law.split && law.tier >= FITTED_TIERS - 1)
+        add_culled(KERNEL_SPLINE, law, list, leaf);
+    else if (law.kernel == KERNEL_PLUMMER)
         add_plain(KERNEL_PLUMMER, law, list->points, list->count, NULL, leaf);
     else
         add_plain(KERNEL_SPLINE, law, list->points, list->count, NULL, leaf);
@@ -130,16 +199,13 @@ ALWAYS_INLINE unsigned add_special_pairs(Kernel kernel, const Points *p, vmask l
 /* The places v LEAF_SIZE + i of the vectors and bodies that have any. */
 ALWAYS_INLINE size_t list_specials(const Specials *specials, size_t vectors, size_t bodies, int32_t *places)
 {
-    vint lane;
-    for (int l = 0; l < LANES; l++)
-        lane[l] = l;
     size_t count = 0;
     for (size_t v = 0; v < vectors; v++)
         for (size_t i = 0; i < bodies; i += LANES) {
             const vmask some =
                 less_int((vint)load(&specials->plain[v][i]), (vint){0} + (int32_t)first_bits(LANES));
             const unsigned wanted = mask_bits(some) & first_bits(bodies - i);
-            store(places + count, (vfloat)compress(lane + (int32_t)(v * LEAF_SIZE + i), wanted));
+            store(places + count, (vfloat)compress(lane_numbers() + (int32_t)(v * LEAF_SIZE + i), wanted));
             count += count_bits(wanted);
         }
     return count;

@@ -18,6 +18,14 @@ static inline unsigned first_bits(size_t count) { return (1U << (count < LANES ?
 static inline vmask first_lanes(size_t count) { return bits_mask(first_bits(count)); }
 static inline size_t count_bits(unsigned bits) { return (size_t)__builtin_popcount(bits); }
 
+static inline vint lane_numbers(void)
+{
+    vint lane;
+    for (int l = 0; l < LANES; l++)
+        lane[l] = l;
+    return lane;
+}
+
 /* from * scale - origin, subtracted in double so that near neighbours far from zero stay apart. */
 static inline vfloat load_offsets(const double *from, double scale, double origin)
 {

@@ -10,7 +10,7 @@ LongRangeMesh *long_range_create(size_t side, bool periodic, double split_scale)
 void long_range_destroy(LongRangeMesh *mesh) { abort(); }
 
 void long_range_compute(LongRangeMesh *mesh, const Cloud *cloud, const double *mass, double per_mass,
-                        float *const fields[PATCH_FIELDS])
+                        float *const fields[LONG_FIELDS])
 {
     abort();
 }
