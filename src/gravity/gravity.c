@@ -43,6 +43,15 @@ Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
     return settings->solver == SOLVER_FMM && few ? SOLVER_DIRECT : settings->solver;
 }
 
+/* Two meshes, and a patch with a quarter of its sums. Padding makes eight cells of each, with their
+ * Green's function. */
+double gravity_mesh_bytes(const GravitySettings *settings, uint64_t bodies)
+{
+    const double cells = pow((double)division_side(settings, bodies), 3);
+    const double floats = cells * (settings->box > 0 ? 4 : 8 * 2.5 + 2) + LONG_FIELDS * (double)bodies;
+    return cells > 0 ? floats * sizeof(float) : 0;
+}
+
 static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels, Gpu *gpu, Method method,
                          Bodies *bodies, Timers *timers)
 {

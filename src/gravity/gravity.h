@@ -69,6 +69,9 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
 /* The solver that gravity_create will use for this many bodies. Not collective. */
 Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies);
 
+/* What the mesh adds to the memory of so many bodies, over all ranks; 0 without one. Not collective. */
+double gravity_mesh_bytes(const GravitySettings *settings, uint64_t bodies);
+
 /* The gravity among `part` alone, whose body i is a copy of the whole's body origin[i].
  * It takes over the whole's tolerance, and its bodies stay on their ranks. */
 Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t *origin);
