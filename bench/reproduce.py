@@ -8,8 +8,9 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count, pairwise, product
 from pathlib import Path
+from typing import Any
 
 from plots import Panel, draw
 from workloads import Log, collision, forces, orbis, run
@@ -176,14 +177,20 @@ def tree_cost(lab: Laboratory, size: Size) -> list[Panel]:
     by_ranks = Panel(f"N = {size.shared_bodies}", "ranks", "seconds", f"{linear}; set yrange [0:]; {LOW_KEY}")
     balance = Panel(f"N = {size.shared_bodies}", "ranks", "busiest rank over the mean", linear)
     snapshot = lab.bodies(sphere(size.shared_bodies))
-    cores = len(os.sched_getaffinity(0))
-    for way in ("volume", "bodies", "interactions"):
-        for ranks in [1, *size.rank_counts]:
-            words = [*settings, *tree(USUAL_THETA), f"mpi.balance={way}"]
-            report = forces(snapshot, *words, ranks=ranks, repeat=size.repeat)
-            balance.add(way, ranks, report["imbalance"])
-            if ranks <= cores:  # more would only take turns
-                by_ranks.add(way, ranks, report["seconds"])
+    ways = ("volume", "bodies", "interactions")
+
+    def shared(way: str, ranks: int) -> dict[str, Any]:
+        return forces(snapshot, *settings, *tree(USUAL_THETA), f"mpi.balance={way}", ranks=ranks, repeat=2)
+
+    for way, ranks in product(ways, size.rank_counts):
+        balance.add(way, ranks, shared(way, ranks)["imbalance"])
+    # More ranks than cores would only take turns. Rounds keep a busy spell from falling on one point.
+    timed = [ranks for ranks in [1, *size.rank_counts] if ranks <= len(os.sched_getaffinity(0))]
+    rounds = [
+        {point: shared(*point)["seconds"] for point in product(ways, timed)} for _ in range(size.repeat)
+    ]
+    for way, ranks in rounds[0]:
+        by_ranks.add(way, ranks, min(seconds[way, ranks] for seconds in rounds))
 
     worst = {way: max(values(balance, way)) for way in balance.curves}
     lab.expect(worst["volume"] > worst["bodies"], "equal volumes balance worse than equal numbers of bodies")
