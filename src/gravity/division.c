@@ -26,9 +26,9 @@ static double longest_softening(const GravitySettings *settings)
     return longest;
 }
 
-bool division_check(const GravitySettings *settings, Error *error)
+bool division_check(const GravitySettings *settings, Solver solver, Error *error)
 {
-    const bool periodic = settings->box > 0, by_trees = settings->solver != SOLVER_DIRECT;
+    const bool periodic = settings->box > 0, by_trees = solver != SOLVER_DIRECT;
     if (periodic && by_trees && settings->mesh == 0)
         return error_input(error,
                            "pm.mesh = 0, but the trees need a mesh in a periodic box; leave it at auto, "
@@ -51,8 +51,6 @@ bool division_check(const GravitySettings *settings, Error *error)
 
 size_t division_side(const GravitySettings *settings, uint64_t bodies)
 {
-    if (settings->solver == SOLVER_DIRECT)
-        return 0;
     if (settings->mesh != COUNT_AUTO)
         return settings->mesh;
     const double cells = fmax(cbrt((double)bodies * CELLS_PER_BODY), FEWEST_AUTO_CELLS);

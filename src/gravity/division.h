@@ -20,7 +20,7 @@ static inline double division_length(const Division *division)
 }
 
 /* Refuses what neither a box nor a mesh can do. */
-bool division_check(const GravitySettings *settings, Error *error);
+bool division_check(const GravitySettings *settings, Solver solver, Error *error);
 
 /* The cells a side among so many bodies, or 0 for no mesh. */
 size_t division_side(const GravitySettings *settings, uint64_t bodies);

@@ -39,15 +39,20 @@ struct Gravity {
 
 Solver gravity_solver_for(const GravitySettings *settings, uint64_t bodies)
 {
-    const bool few = bodies <= FEW_BODIES && !division_side(settings, bodies);
+    const bool few = bodies <= FEW_BODIES && (settings->mesh == 0 || settings->mesh == COUNT_AUTO);
     return settings->solver == SOLVER_FMM && few ? SOLVER_DIRECT : settings->solver;
+}
+
+static size_t mesh_side(const GravitySettings *settings, uint64_t bodies)
+{
+    return gravity_solver_for(settings, bodies) == SOLVER_DIRECT ? 0 : division_side(settings, bodies);
 }
 
 /* Two meshes, and a patch with a quarter of its sums. Padding makes eight cells of each, with their
  * Green's function. */
 double gravity_mesh_bytes(const GravitySettings *settings, uint64_t bodies)
 {
-    const double cells = pow((double)division_side(settings, bodies), 3);
+    const double cells = pow((double)mesh_side(settings, bodies), 3);
     const double floats = cells * (settings->box > 0 ? 4 : 8 * 2.5 + 2) + LONG_FIELDS * (double)bodies;
     return cells > 0 ? floats * sizeof(float) : 0;
 }
@@ -98,9 +103,9 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
         error_input(error, "gravity.device = gpu, but GPUs have no quad precision; use cpu or auto");
     if (settings->box > 0 && bodies->quad.potential)
         error_input(error, "periodic forces have no quad precision; use time.precision = double");
-    division_check(settings, error);
     const uint64_t count = comm_total(bodies->count);
-    const size_t side = division_side(settings, count);
+    division_check(settings, gravity_solver_for(settings, count), error);
+    const size_t side = mesh_side(settings, count);
     const bool cpu_only = side || settings->box > 0;
     if (settings->device == DEVICE_GPU && cpu_only)
         error_input(error,
@@ -123,8 +128,11 @@ Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t 
     Gpu *gpu = whole->residence.gpu;
     if (gpu && comm_total(part->count) < FEWEST_FOR_GPU_PART * (uint64_t)comm_size())
         gpu = NULL;
+    /* Stating the mesh keeps even a few bodies from the direct sum, which has no short range. */
+    GravitySettings settings = whole->settings;
+    settings.mesh = whole->tree.mesh.side;
     Gravity *gravity =
-        assemble(&whole->settings, whole->direct.kernels, gpu, whole->tree.method, part, whole->timers);
+        assemble(&settings, whole->direct.kernels, gpu, whole->tree.method, part, whole->timers);
     gravity->verified = true;
     gravity->direct.ewald = whole->direct.ewald;
     gravity->tree.is_part = true;

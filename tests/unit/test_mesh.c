@@ -88,7 +88,7 @@ static const Shape boxes[] = {
     {"web", 1200, ALL(0.02), web},          {"clump across a corner", 900, ALL(0.01), corner},
     {"early", 1000, ALL(0.05), early},      {"mixed", 900, {0, 0.02, 0.2, 0.05, 0, 0.001}, mixed},
     {"strays", 600, ALL(0), strays},        {"even", 700, ALL(0.05), even},
-    {"heavily softened", 600, ALL(4), web}, {"lattice", 512, ALL(0.05), lattice},
+    {"heavily softened", 600, ALL(4), web}, {"lattice", 729, ALL(0.05), lattice},
     {"sheet", 600, ALL(0.01), sheet},       {"speck", 600, ALL(1e-8), speck},
     {"sun", 600, ALL(0.01), sun},           {"two bodies", 2, ALL(0.01), even},
     {"one body", 1, ALL(0.01), even},
@@ -140,8 +140,8 @@ END_TEST
 /* Of a cubic lattice in a uniform background: Nijboer & Ruijgrok 1988, J. Stat. Phys. 53, 361. */
 START_TEST(one_body_has_madelungs_potential)
 {
-    Trial *trial = trial_start(&boxes[BOX_COUNT - 1],
-                               periodic((GravitySettings){.solver = _i ? SOLVER_DIRECT : SOLVER_FMM}));
+    Trial *trial =
+        trial_start(&boxes[BOX_COUNT - 1], periodic((GravitySettings){.mesh = _i ? COUNT_AUTO : 32}));
     for (size_t i = 0; i < trial->bodies->count; i++)
         ck_assert_double_eq_tol(trial->bodies->potential[i] * BOX / (0.7 * 3), 2.837297479, _i ? 1e-8 : 1e-2);
     trial_end(trial);
@@ -194,6 +194,50 @@ START_TEST(the_two_ranges_add_up_for_any_active_set)
 }
 END_TEST
 
+/* The leapfrog steps a few fast bodies apart from the rest, by this force. */
+START_TEST(a_part_has_the_short_range)
+{
+    Trial *trial = trial_start(&boxes[0], periodic((GravitySettings){0}));
+    const double scale = 0.5 / gravity_state(trial->gravity)->split_scale, r = (0.3 + _i) / scale;
+    Bodies *pair = bodies_select(trial->bodies, (uint32_t[]){0, 1}, comm_rank() == 0 ? 2 : 0);
+    for (size_t i = 0; i < pair->count; i++) {
+        pair->position[0][i] = i ? r / 2 : BOX - r / 2;
+        pair->position[1][i] = pair->position[2][i] = 1;
+        pair->mass[i] = 1e9;
+    }
+    Gravity *part = gravity_create_part(trial->gravity, pair, (uint32_t[]){0, 1});
+    ck_assert(gravity_compute(part, (GravityRequest){0}, &(Error){0}));
+    const double share = erfc(scale * r) + M_2_SQRTPI * scale * r * exp(-scale * r * scale * r);
+    for (size_t i = 0; i < pair->count; i++)
+        ck_assert_double_eq_tol(pair->acceleration[0][i] * r * r / (0.7 * pair->mass[i]),
+                                pair->position[0][i] < BOX / 2 ? -share : share, 3e-4);
+    gravity_destroy(part);
+    bodies_destroy(pair);
+    trial_end(trial);
+}
+END_TEST
+
+START_TEST(an_escaper_costs_an_open_mesh_little)
+{
+    Shape shape = shapes[0];
+    shape.count = 10000;
+    Trial *with = trial_start(&shape, (GravitySettings){.mesh = 32}),
+          *without = trial_start(&shape, (GravitySettings){0});
+    with->system.bodies[0].position[0] = without->system.bodies[0].position[0] = 1e7;
+    system_move(&with->system, with->bodies);
+    system_move(&without->system, without->bodies);
+    compute(with, (GravityRequest){0});
+    compute(without, (GravityRequest){0});
+    ck_assert_double_lt(gravity_interactions(with->gravity).total,
+                        1.2 * gravity_interactions(without->gravity).total);
+    for (size_t i = 0; i < with->bodies->count; i++)
+        with->bodies->level[i] = (with->bodies->id[i] - FIRST_ID) % 10 == 0;
+    assert_promise(with, 1);
+    trial_end(with);
+    trial_end(without);
+}
+END_TEST
+
 START_TEST(softening_may_shrink)
 {
     Trial *trial =
@@ -239,6 +283,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, one_body_has_madelungs_potential, 0, 2);
     tcase_add_loop_test(tests, bodies_are_wrapped, 0, 2);
     tcase_add_loop_test(tests, the_two_ranges_add_up_for_any_active_set, 0, 2);
+    tcase_add_loop_test(tests, a_part_has_the_short_range, 0, 4);
+    tcase_add_test(tests, an_escaper_costs_an_open_mesh_little);
     tcase_add_loop_test(tests, softening_may_shrink, 0, 2);
     tcase_add_loop_test(tests, keeps_the_promise_with_open_boundaries, 0, shape_count);
     tcase_add_test(tests, threads_change_no_bit);
