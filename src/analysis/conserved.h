@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/settings.h"
+#include "gravity/residence.h"
 
 typedef struct {
     Quad energy; /* since a double would round away the changes of a run in quad precision */
@@ -11,6 +12,9 @@ typedef struct {
     double momentum[3], angular_momentum[3], centre_of_mass[3];
 } Conserved;
 
-/* Collective. The bodies must be synchronised, with their potentials. */
-Conserved conserved_measure_double(const Bodies *bodies, const GravitySettings *physics);
-Conserved conserved_measure_quad(const Bodies *bodies, const GravitySettings *physics);
+/* Collective. The bodies must be synchronised, with their potentials. If they are `settled` on a GPU, it
+ * does the sums. */
+Conserved conserved_measure_double(const Bodies *bodies, const GravitySettings *physics,
+                                   const Residence *settled);
+Conserved conserved_measure_quad(const Bodies *bodies, const GravitySettings *physics,
+                                 const Residence *settled);

@@ -89,6 +89,11 @@ static bool draw_if_due(Observer *observer, const Snapshot *snapshot, Error *err
     return written;
 }
 
+bool observer_needs_bodies(const Observer *observer)
+{
+    return observer->galaxies.galaxies || observer->parameters->render.interval > 0;
+}
+
 bool observer_record(Observer *observer, const Snapshot *snapshot, Error *error)
 {
     return galaxy_table_append(&observer->galaxies, snapshot, error) &&

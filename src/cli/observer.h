@@ -17,6 +17,8 @@ void observer_list_state(Observer *observer, Ledger *ledger);
 /* Once any state has been read back. Removes the frames that were drawn after that state was saved. */
 bool observer_open(Observer *observer, const SnapshotHeader *header, Error *error);
 
+bool observer_needs_bodies(const Observer *observer);
+
 /* Called with each row of diagnostics. The bodies are synchronised at snapshot->header.time. Their potential
  * includes the background's. They and their results must be left as they are. */
 bool observer_record(Observer *observer, const Snapshot *snapshot, Error *error);

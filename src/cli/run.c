@@ -56,11 +56,11 @@ static bool record(Run *run, Due due, Error *error)
     due = (Due){due.snapshot && !recorded->snapshot, due.diagnostics && !recorded->diagnostics};
     *recorded = (Due){due.snapshot || recorded->snapshot, due.diagnostics || recorded->diagnostics};
     const bool measured = due.diagnostics || run->may_collide || run->log.comoving;
-    if (due.snapshot || measured)
-        gravity_fetch(run->system.gravity);
     const Conserved before = run->conserved;
     if (measured)
         run->conserved = run_measure(run);
+    if (due.snapshot || run->may_collide || (due.diagnostics && observer_needs_bodies(run->observer)))
+        gravity_fetch(run->system.gravity);
     if (run->log.comoving && integrator_arrived(run->integrator))
         run->log.cosmic = cosmic_energy_advanced(run->log.cosmic, &run->conserved, run->snapshot.header.time);
     if (run->may_collide && !collision_check(run->snapshot.bodies, &before, &run->conserved, error))

@@ -51,8 +51,8 @@ bool run_checkpoint(Run *run, CheckpointAge age, bool with_bodies, Error *error)
 static inline Conserved run_measure(const Run *run)
 {
     const Bodies *bodies = run->snapshot.bodies;
-    const Conserved sums = (bodies->quad.potential ? conserved_measure_quad
-                                                   : conserved_measure_double)(bodies, run->system.physics);
+    const Conserved sums = (bodies->quad.potential ? conserved_measure_quad : conserved_measure_double)(
+        bodies, run->system.physics, gravity_residence(run->system.gravity));
     return run->snapshot.header.comoving ? cosmic_energy_peculiar(sums, run->snapshot.header.time) : sums;
 }
 

@@ -1,52 +1,55 @@
-/* The steps of a force evaluation that follow the build. */
+/* The steps of a force evaluation besides the build and the walk. */
 #include "gpu/orders.cuh"
 #include "gpu/warp.cuh"
 
-static const OrderKernels *kernels_for(const Method *method)
+/* Positive integers in the order of the doubles, and back. */
+__device__ static unsigned long long ordered_bits(double x)
 {
-    const OrderKernels *(*const by_order[ORDER_HIGHEST + 1])(void) = {
-        NULL, kernels_1_gpu, NULL, NULL, kernels_4_gpu, kernels_5_gpu, kernels_6_gpu, kernels_7_gpu};
-    return by_order[method->order]();
+    const unsigned long long bits = (unsigned long long)__double_as_longlong(x);
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+static double from_ordered_bits(unsigned long long bits)
+{
+    double x;
+    bits = bits >> 63 ? bits ^ 1ULL << 63 : ~bits;
+    memcpy(&x, &bits, sizeof x);
+    return x;
 }
 
 struct Extent {
-    double highest[6];
+    unsigned long long highest[6];
 };
 
 struct Bounding {
     Columns bodies;
-    Extent *extents; /* by warp */
+    Extent *extent;
 };
 
 static __global__ void bounds_kernel(Bounding task)
 {
-    Extent extent;
-    for (double &highest : extent.highest)
-        highest = -INFINITY;
+    double highest[6] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
     for (const size_t i : own_items(task.bodies.count))
         for (int k = 0; k < 3; k++) {
             const double x = task.bodies.position[k][i];
-            extent.highest[k] = fmax(extent.highest[k], -x);
-            extent.highest[3 + k] = isfinite(x) ? fmax(extent.highest[3 + k], x) : INFINITY;
+            highest[k] = fmax(highest[k], -x);
+            highest[3 + k] = isfinite(x) ? fmax(highest[3 + k], x) : INFINITY;
         }
-    for (double &highest : extent.highest)
-        highest = warp_greatest(highest);
-    if (lane() == 0)
-        task.extents[thread_number() / WARP] = extent;
+#pragma unroll
+    for (int k = 0; k < 6; k++) {
+        const unsigned long long bits = ordered_bits(warp_greatest(highest[k]));
+        if (lane() == 0 && bits > task.extent->highest[k])
+            atomicMax(&task.extent->highest[k], bits);
+    }
 }
 
 void replica_bounds(Replica *replica, double highest[6])
 {
-    const size_t blocks = blocks_over(replica->columns.count), warps = blocks * (BLOCK_THREADS / WARP);
-    const Bounding task = {replica->columns, reserve<Extent>(&replica->answer, warps)};
-    launch(bounds_kernel, blocks, BLOCK_THREADS, 0, task);
-    Extent *extents = downloaded(task.extents, warps);
-    for (int k = 0; k < 6; k++) {
-        highest[k] = -INFINITY;
-        for (size_t warp = 0; warp < warps; warp++)
-            highest[k] = fmax(highest[k], extents[warp].highest[k]);
-    }
-    free(extents);
+    const Bounding task = {replica->columns, zeroed<Extent>(&replica->answer, 1)};
+    launch_over(bounds_kernel, task.bodies.count, task);
+    const Extent extent = downloaded(task.extent);
+    for (int k = 0; k < 6; k++)
+        highest[k] = task.bodies.count ? from_ordered_bits(extent.highest[k]) : -INFINITY;
 }
 
 Forest replica_forest(const Replica *replica)
@@ -74,38 +77,32 @@ void replica_refit(Replica *replica, const Method *method)
                                        heap->groups[g].softening);
 }
 
-static Forest upload_forest(ForestBlocks *blocks, const Forest *host, const Method *method)
+struct MeshShare {
+    Columns bodies;
+    const uint32_t *sinks;
+    size_t count;
+    double to_acceleration, to_potential;
+};
+
+static __global__ void add_mesh_kernel(MeshShare task)
 {
-    Forest forest = *host;
-    forest.nodes = uploaded(&blocks->nodes, host->nodes, host->node_count);
-    forest.moments =
-        uploaded(&blocks->moments, host->moments, host->node_count * moment_stride(method->order));
-    forest.roots = uploaded(&blocks->roots, host->roots, host->root_count);
-    size_t count = 0;
-    for (const Node *node = host->nodes; node < host->nodes + host->node_count; node++)
-        if (node->child == NODE_LEAF && node->first + node->count > count)
-            count = node->first + node->count;
-    double *columns = reserve<double>(&blocks->bodies, 4 * count);
-    for (size_t k = 0; k < 4; k++) {
-        copy_to_device(columns + k * count, k < 3 ? host->position[k] : host->mass, count);
-        (k < 3 ? forest.position[k] : forest.mass) = columns + k * count;
+    float *const *mesh = task.bodies.long_range;
+    for (const size_t s : own_items(task.count)) {
+        const uint32_t i = task.sinks[s];
+        const float4 field = task.bodies.field[i];
+        task.bodies.field[i] = float4{(float)(field.x + task.to_acceleration * mesh[0][i]),
+                                      (float)(field.y + task.to_acceleration * mesh[1][i]),
+                                      (float)(field.z + task.to_acceleration * mesh[2][i]),
+                                      (float)(field.w + task.to_potential * mesh[POTENTIAL][i])};
     }
-    return forest;
 }
 
-void replica_start_walk(Replica *replica, const Method *method, const Forest *remote)
+void replica_add_mesh(Replica *replica, double acceleration_unit, double potential_unit)
 {
-    replica_set_units(replica, method);
-    if (replica->sink_count == 0)
-        return;
-    const Forest sources = remote ? upload_forest(&replica->remote, remote, method) : replica_forest(replica);
-    Tally *tally = zeroed<Tally>(&replica->tally, 1);
-    SinkRun *batches;
-    const size_t most_batches = replica_batch_sinks(replica, tally, &batches);
-    kernels_for(method)->walk(WalkTask{sources, *method, acceptance_for(method), gpu.tuning, remote != NULL,
-                                       replica->columns, replica->sinks, batches, tally,
-                                       (WalkReport *)replica->report.data, NULL},
-                              most_batches, &replica->walk_scratch);
+    launch_over(add_mesh_kernel, replica->sink_count,
+                MeshShare{replica->columns, replica->sinks, replica->sink_count,
+                          acceleration_unit / replica->acceleration_unit,
+                          potential_unit / replica->potential_unit});
 }
 
 struct Remembering {

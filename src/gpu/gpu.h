@@ -5,6 +5,7 @@
  * are fetched. Results are kept as floats in the solver's units. */
 #pragma once
 
+#include "core/body_terms.h"
 #include "core/error.h"
 #include "integrators/body_step.h"
 #include "tree/force_scale.h"
@@ -12,13 +13,23 @@
 
 typedef struct Replica Replica;
 
+/* All that the choice of a sample needs to know of a body. */
+enum { HEAVY_MARK = 0x80 };
+static inline uint8_t body_mark(uint8_t type, double mass, double heavy_mass)
+{
+    return (uint8_t)(mass > heavy_mass ? type | HEAVY_MARK : type);
+}
+
 /* Sizes that change the speed of the walk, and its results within their tolerance. */
 typedef struct {
     unsigned batches;       /* a warp takes a batch of sinks at a time; about this many are wanted */
     unsigned largest_batch; /* a power of two */
     unsigned sink_leaf;     /* 16 or 32: so few sinks take their remaining sources one by one */
     unsigned levels;        /* between one local expansion and the next */
-    unsigned kept_room; /* for a warp's undecided sources; a sink that fills it leaves them to its parts */
+    unsigned kept_room;   /* for a warp's undecided sources; a sink that fills it leaves them to its parts */
+    unsigned piece_bytes; /* a longer copy to or from the host goes in pieces */
+    float submerged; /* a sink of a smaller radius, in softening lengths, takes every pair by the spline */
+    unsigned spare_jobs; /* busy warps give work away while fewer jobs than this are waiting */
 } GpuTuning;
 
 /* What a warp does in a walk. Each step occupies all of its 32 threads. */
@@ -34,6 +45,7 @@ typedef enum {
     STEP_LOAD,         /* 32 bodies into shared memory */
     STEP_PLAIN_PAIR,   /* 32 pairs of bodies */
     STEP_SPECIAL_PAIR, /* up to 32 pairs that the spline reaches, or that coincide */
+    STEP_SPLINE_PAIR,  /* 32 pairs of a submerged sink */
     STEP_KINDS
 } WalkStep;
 
@@ -76,8 +88,16 @@ typedef struct {
     /* Copies of the trees and sinks in pinned memory, made while a walk goes on. They last until the next. */
     void (*publish)(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
 
+    /* Adds the columns of the long range, which are in these units, to the sinks' results. */
+    void (*add_mesh)(Replica *replica, double acceleration_unit, double potential_unit);
+
     /* Sets the sinks' force scales, after the last walk. */
     WalkReport (*remember)(Replica *replica, const ScaleRule *rule);
+
+    /* For a sample, without a fetch: each body's mark, and the places, masses, types and accelerations of a
+     * few. */
+    void (*mark)(Replica *replica, double heavy_mass, uint8_t *marks);
+    void (*peek)(Replica *replica, const uint32_t *index, Bodies *few);
 
     /* As in Kernels. */
     void (*exact_sum)(Replica *replica, Span run, double softening, Kernel kernel, const Target *targets,
@@ -89,6 +109,9 @@ typedef struct {
     void (*deepen)(Replica *replica, double least_mass, int level);
     void (*kick)(Replica *replica, const double duration[LEVELS]);
     void (*drift)(Replica *replica, double step);
+
+    /* Of all its bodies, which must be moving and have their results. */
+    TermSums (*sum_terms)(Replica *replica);
 } Gpu;
 
 /* This process's device: the one of its place among the ranks of its node, which share if there are too few.

@@ -6,7 +6,7 @@ endif
 GPU_SOURCES = $(wildcard src/gpu/*.cu)
 GPU_ORDERS = 1 4 5 6 7
 GPU_INCLUDES = -Isrc -Isrc/core/double -Isrc/gpu/isa -I$(BUILD)/generated
-gpu_objects = $(GPU_SOURCES:src/gpu/%.cu=$(1)/%.o) $(GPU_ORDERS:%=$(1)/order%.o)
+gpu_objects = $(GPU_SOURCES:src/gpu/%.cu=$(1)/%.o) $(GPU_ORDERS:%=$(1)/whole%.o) $(GPU_ORDERS:%=$(1)/short%.o)
 
 ifeq ($(NVCC),)
 GPU_OBJECTS = $(call objects,src/gpu/absent/gpu.c)
@@ -38,10 +38,12 @@ $(BUILD)/cuda/%.o: src/gpu/%.cu $(BUILD)/generated/spline.h
 	@mkdir -p $(@D) && echo $(NVCC) -c $< -o $@
 	@$(call NVCC_RUN)
 
-$(GPU_ORDERS:%=$(BUILD)/cuda/order%.o): $(BUILD)/cuda/order%.o: src/gpu/order/kernels.cu \
-    $(BUILD)/generated/spline.h $(BUILD)/generated/order%/operators.h
-	@mkdir -p $(@D) && echo $(NVCC) -c $< -o $@
-	@$(call NVCC_RUN,-I$(BUILD)/generated/order$*)
+define cuda_order_rule
+$(BUILD)/cuda/$(1)%.o: src/gpu/order/$(1).cu $(BUILD)/generated/spline.h $(BUILD)/generated/order%/operators.h
+	@mkdir -p $$(@D) && echo $$(NVCC) -c $$< -o $$@
+	@$$(call NVCC_RUN,-I$(BUILD)/generated/order$$*)
+endef
+$(foreach range,whole short,$(eval $(call cuda_order_rule,$(range))))
 
 # The library is made again when nvcc comes or goes.
 GPU_CHOICE = $(BUILD)/$(if $(NVCC),with,without)-gpu

@@ -13,14 +13,18 @@ __host__ __device__ inline size_t heap_capacity(Span run)
     return capacity;
 }
 
-/* The bodies of a place. Below a leaf there are none. */
+/* The bodies of a place. Below a leaf there are none. The first places of the lowest level have a leaf each,
+ * and the rest share one, a level higher, between two. */
 __device__ inline Span heap_span(Span run, uint32_t place)
 {
-    for (int bit = 30 - __clz((int)place); bit >= 0; bit--) {
-        if (span_length(run) <= LEAF_SIZE)
-            return Span{run.end, run.end};
-        const size_t middle = heap_middle(run);
-        run = place >> bit & 1 ? Span{middle, run.end} : Span{run.first, middle};
-    }
-    return run;
+    const uint32_t leaves = (uint32_t)divide_up(span_length(run), LEAF_SIZE);
+    const int depth = WARP - __clz((int)leaves - 1), level = WARP - 1 - __clz((int)place);
+    const uint32_t lowest = 2 * leaves - (1U << depth), across = place - (1U << level);
+    if (level > depth || (level == depth && across >= lowest))
+        return Span{run.end, run.end};
+    const auto start = [&](uint32_t sibling) {
+        const uint32_t below = sibling << (depth - level);
+        return min(run.first + (size_t)LEAF_SIZE * min(below, (below + lowest) / 2), run.end);
+    };
+    return Span{start(across), start(across + 1)};
 }

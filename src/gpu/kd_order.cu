@@ -6,8 +6,11 @@
  * overlap, and the halves have exactly the sizes that the heap needs. */
 #include "gpu/kd_split.cuh"
 
-/* The bracket reaches this many of the sample's bodies to either side: 4.5 standard deviations. */
-enum { SAMPLE_SIZE = FINISH_SIZE, BRACKET = 72 };
+/* Segments below this size have a quarter of the sample. */
+enum { LARGE_SEGMENT = 1 << 16 };
+
+/* The bracket reaches so many standard deviations to either side. */
+#define DEVIATIONS 4.5F
 
 /* The first and last bins take what is outside the bracket. */
 enum { BINS = 512, INNER_BINS = BINS - 2 };
@@ -20,7 +23,7 @@ enum { ROW = 8 * WARP, TILE = ROW * (BLOCK_THREADS / WARP) };
 static_assert(TILE == 2 * FINISH_SIZE, "the smallest segment that is divided here fills a tile");
 
 struct Cut {
-    Split split;
+    Split<double> split;
     double low, width; /* of the bracket */
     Span span;
     uint32_t bin, ties;
@@ -37,30 +40,37 @@ struct Level {
     bool last_round;
 };
 
-static __global__ void __launch_bounds__(BLOCK_THREADS) sample_kernel(Level level)
+static __global__ void __launch_bounds__(WARP) sample_kernel(Level level)
 {
+    const Ordering &ordering = level.ordering;
     Held &held = shared_as<Held>();
-    const Span span = heap_span(level.ordering.run, level.ordering.segments + blockIdx.x);
+    const Span span = heap_span(ordering.run, ordering.segments + blockIdx.x);
     const size_t count = span_length(span);
-    if (count < SAMPLE_SIZE) /* no segment that is divided here is so small */
-        __builtin_unreachable();
-    for (unsigned j = threadIdx.x; j < SAMPLE_SIZE; j += BLOCK_THREADS) {
-        const size_t place = (j * count + ((random_bits(j) >> 32) * count >> 32)) / SAMPLE_SIZE;
-        hold(held, level.ordering, j, level.ordering.from[span.first + place]);
-    }
-    for (unsigned bin = threadIdx.x; bin < BINS; bin += BLOCK_THREADS)
+    const unsigned own = count < LARGE_SEGMENT ? ROW_SIZE / 4 : ROW_SIZE;
+    const Team team = {WARP, own * WARP, own};
+    const double stretch = (double)count / team.count;
+    double origin[3];
+    locate(ordering, ordering.from[span.first + count / 2], origin);
+    hold(held, ordering, origin, own, [&](unsigned round) {
+        const unsigned j = round * WARP + lane();
+        const double place = (j + 0x1p-16 * (double)(unsigned)(random_bits(j) >> 48)) * stretch;
+        return uint2{lane() * ROW_SIZE + round, (unsigned)span.first + (unsigned)place};
+    });
+    for (unsigned bin = lane(); bin < BINS; bin += WARP)
         level.histograms[(size_t)blockIdx.x * BINS + bin] = 0;
-    __syncthreads();
-    if (threadIdx.x >= WARP)
-        return;
-    const Split split = choose_split(held, held.item[0], SAMPLE_SIZE);
-    write_keys(held, held.item[0], SAMPLE_SIZE, split, held.key);
-    const unsigned rank = (unsigned)((heap_middle(span) - span.first) * SAMPLE_SIZE / count);
-    const double low = from_ordered_bits(find_threshold(held.key, SAMPLE_SIZE, rank - BRACKET).value);
-    const double high = from_ordered_bits(find_threshold(held.key, SAMPLE_SIZE, rank + BRACKET).value);
+    const Split<float> split = choose_split(held, team);
+    const Keys keys = keys_of(held, team, split);
+    const unsigned rank = (unsigned)((double)(heap_middle(span) - span.first) / stretch);
+    const unsigned reach = (unsigned)(0.5F * DEVIATIONS * sqrtf((float)team.count));
+    const Bracket lower = bracket_rank(keys, team, rank - reach),
+                  upper = bracket_rank(keys, team, rank + reach);
+    const double low = lower.below_high == rank - reach ? lower.high : lower.low,
+                 high = upper.below_low == rank + reach ? upper.low : upper.high;
     const double rounding = FLT_EPSILON * (fabs(low) + fabs(high)) + FLT_MIN;
+    const Split<double> exact = {
+        {origin[0] + split.origin[0], origin[1] + split.origin[1], origin[2] + split.origin[2]}, split.axis};
     if (lane() == 0)
-        level.cuts[blockIdx.x] = Cut{split, low - rounding, high - low + 2 * rounding, span, 0, 0, false};
+        level.cuts[blockIdx.x] = Cut{exact, low - rounding, high - low + 2 * rounding, span, 0, 0, false};
 }
 
 /* Where the calling warp's row starts. It may be past the end of the segment. */
@@ -136,15 +146,10 @@ static __global__ void choose_bin_kernel(Level level)
         own += counts[j] = histogram[lane() * (BINS / WARP) + j];
         histogram[lane() * (BINS / WARP) + j] = 0;
     }
-    uint32_t through = own;
-    for (unsigned apart = 1; apart < WARP; apart *= 2) {
-        const uint32_t earlier = __shfl_sync(ALL_LANES, through, (lane() - apart) % WARP);
-        through += lane() >= apart ? earlier : 0;
-    }
+    uint32_t below = sum_before(own);
     if (lane() == WARP - 1)
-        counts[BINS / WARP - 1] = count - through;
+        counts[BINS / WARP - 1] = count - below - own;
     __syncwarp(); /* every lane has read the cut */
-    uint32_t below = through - own;
 #pragma unroll
     for (unsigned j = 0; j < BINS / WARP; below += counts[j++]) {
         if (below > left || left >= below + counts[j])
@@ -171,6 +176,25 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) count_rows_kernel(Level 
     counts = warp_sum(counts);
     if (lane() == 0)
         level.rows[thread_number() / WARP] = (counts & 0xffff) | (unsigned long long)(counts >> 16) << 32;
+}
+
+/* A stable partition in progress. Ties go to the left until they run out. */
+struct Partition {
+    uint32_t left, right; /* the next free places */
+    uint32_t ties;
+};
+
+/* The new place of each lane's item. The lanes that have one come first. */
+__device__ static uint32_t partition_row(Partition *partition, bool present, bool below, bool tied)
+{
+    const unsigned tied_lanes = lanes_where(present && tied);
+    const bool goes_left = present && (below || (tied && rank_among(tied_lanes) < partition->ties));
+    const unsigned left_lanes = lanes_where(goes_left), before = rank_among(left_lanes);
+    const uint32_t place = goes_left ? partition->left + before : partition->right + lane() - before;
+    partition->ties -= min(partition->ties, (unsigned)__popc(tied_lanes));
+    partition->left += __popc(left_lanes);
+    partition->right += WARP - __popc(left_lanes);
+    return place;
 }
 
 static __global__ void __launch_bounds__(BLOCK_THREADS) move_rows_kernel(Level level)
@@ -206,7 +230,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) move_rows_kernel(Level l
 static void divide_segments(Replica *replica, Level level)
 {
     const size_t segments = level.ordering.segments, tiles = segments * level.tiles;
-    launch(sample_kernel, segments, BLOCK_THREADS, sizeof(Held), level);
+    launch(sample_kernel, segments, WARP, sizeof(Held), level);
     for (int round = 1; round <= ROUNDS; round++) {
         level.last_round = round == ROUNDS;
         launch(bin_kernel, tiles, BLOCK_THREADS, BINS * sizeof(uint32_t), level);

@@ -16,7 +16,14 @@ static bool is_busy(void)
 
 Gpu gpu = {
     .name = "",
-    .tuning = {.batches = 8192, .largest_batch = 1024, .sink_leaf = 32, .levels = 2, .kept_room = 4096},
+    .tuning = {.batches = 2048,
+               .largest_batch = 1024,
+               .sink_leaf = 32,
+               .levels = 2,
+               .kept_room = 4096,
+               .piece_bytes = 8 << 20,
+               .submerged = 2,
+               .spare_jobs = 0},
     .latest = {},
     .capacity = 0,
     .bytes = 0,
@@ -34,13 +41,17 @@ Gpu gpu = {
     .is_busy = is_busy,
     .wait = wait_for_device,
     .publish = replica_publish,
+    .add_mesh = replica_add_mesh,
     .remember = replica_remember,
+    .mark = replica_mark,
+    .peek = replica_peek,
     .exact_sum = replica_exact_sum,
     .list_heavies = replica_list_heavies,
     .choose_levels = replica_choose_levels,
     .deepen = replica_deepen,
     .kick = replica_kick,
     .drift = replica_drift,
+    .sum_terms = replica_sum_terms,
 };
 
 static bool has_device_files(void)

@@ -19,6 +19,10 @@ Replica *replica_create(Bodies *bodies, KdHeap *heap)
                                             carry("level", &c->level),
                                             carry("force_scale", &c->force_scale),
                                             carry("cost", &c->cost),
+                                            carry("long_range_x", &c->long_range[0]),
+                                            carry("long_range_y", &c->long_range[1]),
+                                            carry("long_range_z", &c->long_range[2]),
+                                            carry("long_range_potential", &c->long_range[POTENTIAL]),
                                             carry("vx", &c->velocity[0], true),
                                             carry("vy", &c->velocity[1], true),
                                             carry("vz", &c->velocity[2], true),
@@ -41,7 +45,9 @@ void replica_destroy(Replica *replica)
                              &replica->remote.moments, &replica->remote.roots, &replica->remote.bodies,
                              &replica->rows,           &replica->cuts,         &replica->scan,
                              &replica->batches,        &replica->tally,        &replica->report,
-                             &replica->walk_scratch,   &replica->question,     &replica->answer};
+                             &replica->walk.scratch,   &replica->walk.offers,  &replica->walk.offer_places,
+                             &replica->walk.roots,     &replica->walk.shifts,  &replica->question,
+                             &replica->answer};
     for (Block *block : blocks)
         release_on_device(block);
     release_pinned(&replica->pinned);

@@ -7,7 +7,7 @@
 struct Columns {
     double *position[3], *velocity[3], *mass;
     Trend *trend;
-    float *cost;
+    float *cost, *long_range[FIELD_SIZE];
     Coarse *force_scale;
     uint8_t *type, *level;
     uint32_t *origin; /* each body's place on the host */
@@ -23,11 +23,16 @@ struct Carried {
     bool present;
 };
 
-enum { CARRIED_COUNT = 13 };
+enum { CARRIED_COUNT = 17 };
 
 /* What a walk's kernels count. */
 struct Tally {
-    unsigned batches, batches_taken;
+    unsigned batches, tickets, offers, offer_space;
+    unsigned jobs_done; /* less the offers */
+};
+
+struct WalkBlocks {
+    Block scratch, offers, offer_places, roots, shifts;
 };
 
 struct ForestBlocks {
@@ -48,7 +53,8 @@ struct Replica {
 
     Block field, spare; /* 16 and 8 bytes a body */
     ForestBlocks own, remote;
-    Block rows, cuts, scan, batches, tally, report, walk_scratch, question, answer;
+    WalkBlocks walk;
+    Block rows, cuts, scan, batches, tally, report, question, answer;
     Block pinned;
     Bodies published; /* only its positions, which are in `pinned` */
     cudaStream_t copy_stream;
@@ -72,8 +78,8 @@ void count_up(uint32_t *values, size_t count);
 /* This rank's trees, with device pointers. */
 Forest replica_forest(const Replica *replica);
 
-/* Divides the sinks into runs for the walk, whose number is left in the tally. Returns a bound on that. */
-size_t replica_batch_sinks(Replica *replica, Tally *tally, SinkRun **batches);
+/* Divides the sinks into runs for the walk, whose number is left in the tally. */
+SinkRun *replica_batch_sinks(Replica *replica, Tally *tally);
 
 Replica *replica_create(Bodies *bodies, KdHeap *heap);
 void replica_destroy(Replica *replica);
@@ -86,7 +92,10 @@ void replica_refit(Replica *replica, const Method *method);
 size_t replica_select(Replica *replica, int level);
 void replica_start_walk(Replica *replica, const Method *method, const Forest *remote);
 void replica_publish(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
+void replica_add_mesh(Replica *replica, double acceleration_unit, double potential_unit);
 WalkReport replica_remember(Replica *replica, const ScaleRule *rule);
+void replica_mark(Replica *replica, double heavy_mass, uint8_t *marks);
+void replica_peek(Replica *replica, const uint32_t *index, Bodies *few);
 void replica_exact_sum(Replica *replica, Span run, double softening, Kernel kernel, const Target *targets,
                        ExactSum *sums, size_t count);
 size_t replica_list_heavies(Replica *replica, const StepRule *rule, HeavyBody heavies[MOST_HEAVIES]);
@@ -94,3 +103,4 @@ double replica_choose_levels(Replica *replica, const StepRule *rule, uint64_t po
 void replica_deepen(Replica *replica, double least_mass, int level);
 void replica_kick(Replica *replica, const double duration[LEVELS]);
 void replica_drift(Replica *replica, double step);
+TermSums replica_sum_terms(Replica *replica);

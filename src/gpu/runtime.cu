@@ -4,7 +4,7 @@ static void (*failure_handler)(const char *message);
 
 void gpu_on_failure(void (*handler)(const char *message)) { failure_handler = handler; }
 
-[[noreturn]] static void fail(const char *message)
+void fail(const char *message)
 {
     if (failure_handler)
         failure_handler(message);

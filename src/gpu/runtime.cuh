@@ -6,6 +6,7 @@
 /* The one that this process has opened. */
 extern Gpu gpu;
 
+[[noreturn]] void fail(const char *message);
 void check_call(cudaError_t status, const char *what);
 #define CHECK(call) check_call(call, #call)
 
@@ -25,16 +26,18 @@ template <class T> T *reserve(Block *block, size_t count)
     return (T *)reserve_on_device(block, count * sizeof(T));
 }
 
+/* The host's side of these may be used again as soon as they return. */
+void copy_bytes_to_device(char *to, const char *from, size_t bytes);
+void copy_bytes_to_host(char *to, const char *from, size_t bytes);
+
 template <class T> void copy_to_device(T *to, const T *from, size_t count)
 {
-    if (count)
-        CHECK(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyHostToDevice));
+    copy_bytes_to_device((char *)to, (const char *)from, count * sizeof(T));
 }
 
 template <class T> void copy_to_host(T *to, const T *from, size_t count)
 {
-    if (count)
-        CHECK(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyDeviceToHost));
+    copy_bytes_to_host((char *)to, (const char *)from, count * sizeof(T));
 }
 
 template <class T> T *uploaded(Block *block, const T *from, size_t count)

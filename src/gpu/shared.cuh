@@ -25,6 +25,7 @@ extern "C" {
 #include "gpu/gpu.h"
 #include "tree/exact_pair.h"
 #include "tree/lane/acceptance.h"
+#include "tree/lane/images.h"
 #include "tree/lane/sizes.h"
 #include "tree/lane/softened_pair.h"
 #include "tree/lane/split_rule.h"

@@ -87,7 +87,7 @@ static __global__ void batch_kernel(Batching task)
 /* On the level where no node has more than `most` bodies. */
 static size_t nodes_of_size(Span run, size_t most) { return divide_up(heap_capacity(run), most); }
 
-size_t replica_batch_sinks(Replica *replica, Tally *tally, SinkRun **batches)
+SinkRun *replica_batch_sinks(Replica *replica, Tally *tally)
 {
     const KdHeap *heap = replica->heap;
     size_t most = SMALLEST_BATCH, bound = 0;
@@ -96,11 +96,11 @@ size_t replica_batch_sinks(Replica *replica, Tally *tally, SinkRun **batches)
     for (size_t g = 0; g < heap->group_count; g++)
         bound += nodes_of_size(heap->groups[g].span, most);
     bound = bound < replica->sink_count ? bound : replica->sink_count;
-    *batches = reserve<SinkRun>(&replica->batches, bound);
+    SinkRun *batches = reserve<SinkRun>(&replica->batches, bound);
     for (size_t g = 0; g < heap->group_count; g++) {
         const size_t places = 2 * nodes_of_size(heap->groups[g].span, most);
         launch(batch_kernel, divide_up(places, BLOCK_THREADS), BLOCK_THREADS, 0,
-               Batching{heap->groups[g], replica->sinks, replica->sink_count, most, places, *batches, tally});
+               Batching{heap->groups[g], replica->sinks, replica->sink_count, most, places, batches, tally});
     }
-    return bound;
+    return batches;
 }

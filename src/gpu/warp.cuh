@@ -21,9 +21,17 @@ template <class T> __device__ inline T warp_sum(T value, unsigned stride = 1)
     return value;
 }
 
-template <class T> __device__ inline T warp_greatest(T value)
+/* A team is a power of two of neighbouring lanes. */
+template <class T> __device__ inline T team_sum(T value, unsigned team)
 {
-    for (unsigned apart = WARP / 2; apart > 0; apart /= 2) {
+    for (unsigned apart = 1; apart < team; apart *= 2)
+        value += __shfl_xor_sync(ALL_LANES, value, apart);
+    return value;
+}
+
+template <class T> __device__ inline T warp_greatest(T value, unsigned team = WARP)
+{
+    for (unsigned apart = team / 2; apart > 0; apart /= 2) {
         const T other = __shfl_xor_sync(ALL_LANES, value, apart);
         value = other > value ? other : value;
     }
@@ -39,14 +47,13 @@ template <class T> __device__ inline void warp_append(T *list, unsigned *count, 
     *count += __popc(lanes);
 }
 
-/* Unsigned integers in the order of the numbers, and back. */
-__device__ inline uint32_t ordered_bits(float x)
+/* Over the earlier lanes of the caller's team. */
+__device__ inline unsigned sum_before(unsigned value, unsigned team = WARP)
 {
-    const uint32_t bits = __float_as_uint(x);
-    return bits >> 31 ? ~bits : bits | 1U << 31;
-}
-
-__device__ inline float from_ordered_bits(uint32_t bits)
-{
-    return __uint_as_float(bits >> 31 ? bits ^ 1U << 31 : ~bits);
+    unsigned through = value;
+    for (unsigned apart = 1; apart < team; apart *= 2) {
+        const unsigned earlier = __shfl_sync(ALL_LANES, through, (lane() - apart) % WARP);
+        through += lane() % team >= apart ? earlier : 0;
+    }
+    return through - value;
 }

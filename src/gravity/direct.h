@@ -15,12 +15,14 @@ typedef struct {
     const Kernels *kernels;
     const KdHeap *heap;
     Bodies *bodies;
-    Residence *residence; /* where there is a GPU, both copies of the bodies must be up to date */
+    Residence *residence; /* where there is a GPU, its copy must be up to date; in a box, the host's too */
     EwaldSplit ewald;     /* of a periodic box */
 } Direct;
 
-/* Collective. The forces on this rank's bodies index[0 .. count). */
-void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t count, ExactForce *forces);
+/* Collective. The forces on index[0 .. count) of this rank's bodies or of copies of them; without an index,
+ * on the first `count`. */
+void FOR_REAL(direct_sample)(const Direct *direct, const Bodies *targets, const uint32_t *index, size_t count,
+                             ExactForce *forces);
 
 /* Collective. The same, stored as the bodies' results. */
 void direct_compute_double(const Direct *direct, const uint32_t *index, size_t count);

@@ -106,10 +106,9 @@ Gravity *gravity_create(const GravitySettings *settings, Bodies *bodies, Timers 
     const uint64_t count = comm_total(bodies->count);
     division_check(settings, gravity_solver_for(settings, count), error);
     const size_t side = mesh_side(settings, count);
-    const bool cpu_only = side || settings->box > 0;
+    const bool cpu_only = settings->box > 0 && gravity_solver_for(settings, count) == SOLVER_DIRECT;
     if (settings->device == DEVICE_GPU && cpu_only)
-        error_input(error,
-                    "gravity.device = gpu, but only the CPU has a mesh or a periodic box; use cpu or auto");
+        error_input(error, "gravity.device = gpu, but only the CPU does Ewald sums; use cpu or auto");
     const bool suits_cpu = count <= FEW_BODIES || bodies->quad.potential || cpu_only;
     Gpu *gpu = residence_choose_gpu(
         settings->device == DEVICE_AUTO && suits_cpu ? DEVICE_CPU : settings->device, error);
@@ -269,7 +268,7 @@ static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *er
                       verify_if_due(gravity, request, error) && (!checkable || check_if_due(gravity, error));
     gravity->state.interactions = gravity->tree.interactions;
     if (done && short_only) /* the walk's limits follow the whole force */
-        mesh_forces_add(&gravity->tree.mesh, &gravity->tree.sinks, -1);
+        tree_forces_add_mesh(&gravity->tree, -1);
     return done;
 }
 

@@ -66,16 +66,16 @@ static double excess_of(const ForceError *measured, double accuracy)
     return fmax(measured->tail / TAIL_AIM, measured->worst / WORST_AIM) / accuracy;
 }
 
-static ForceError walk_again(TreeForces *tree, const Sample *sample)
+static ForceError walk_again(TreeForces *tree, Sample *sample)
 {
     tree_forces_walk(tree);
-    residence_fetch(tree->residence);
-    return sample_measure(sample, tree->bodies, tree->settings->accuracy);
+    sample_refresh(sample, tree->residence);
+    return sample_measure(sample, tree->settings->accuracy);
 }
 
 /* Walks again until the error is within its aim: closely at first, and later only if the promise is
  * at risk. */
-static bool correct(TreeForces *tree, const Sample *sample, bool afresh, ForceError *measured, Error *error)
+static bool correct(TreeForces *tree, Sample *sample, bool afresh, ForceError *measured, Error *error)
 {
     const double accuracy = tree->settings->accuracy;
     for (int attempt = 0;; attempt++) {
@@ -107,6 +107,7 @@ static bool correct(TreeForces *tree, const Sample *sample, bool afresh, ForceEr
         if (mesh_forces_sharpen(&tree->mesh)) {
             tree->method.tolerance /= factor;
             tree_forces_long_range(tree);
+            tree_forces_prepare(tree, 0);
             *measured = walk_again(tree, sample);
         } else if (left < 1 / TAIL_AIM) {
             return true;
@@ -119,17 +120,18 @@ static void count_own_pull(const TreeForces *tree, const Sample *sample)
 {
     const double distance = division_length(&tree->mesh.division) / 4;
     for (size_t s = 0; s < sample->count; s++)
-        sample->exact[s].pull +=
-            tree->settings->constant * tree->bodies->mass[sample->index[s]] / distance / distance;
+        sample->exact[s].pull += tree->settings->constant * sample->bodies->mass[s] / distance / distance;
 }
 
 bool promise_check(TreeForces *tree, const Direct *direct, bool afresh, GravityState *state, Error *error)
 {
-    residence_fetch(tree->residence);
-    Sample sample = sample_draw(direct, afresh ? FIRST_SAMPLE : LATER_SAMPLE, state->checks++);
+    if (tree->settings->box > 0) /* the host does Ewald sums */
+        residence_fetch(tree->residence);
+    Sample sample =
+        sample_draw(direct, afresh ? FIRST_SAMPLE : LATER_SAMPLE, tree->total_mass, state->checks++);
     if (tree->mesh.side)
         count_own_pull(tree, &sample);
-    state->error = sample_measure(&sample, tree->bodies, tree->settings->accuracy);
+    state->error = sample_measure(&sample, tree->settings->accuracy);
     timers_charge(tree->timers, PHASE_CHECK);
     const bool kept = tree->method.barnes_hut || correct(tree, &sample, afresh, &state->error, error);
     state->tolerance = tree->method.barnes_hut ? 0 : tree->method.tolerance;

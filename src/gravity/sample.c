@@ -19,48 +19,119 @@
  * equal stretch. */
 static uint64_t place_of_pick(uint64_t pick, uint64_t picks, uint64_t total, uint64_t seed)
 {
-    if (pick >= picks)
-        return UINT64_MAX;
     const Span stretch = span_share(total, pick, picks);
     return stretch.first + random_bits(random_bits(seed) + pick) % (stretch.end - stretch.first);
 }
 
-Sample sample_draw(const Direct *direct, size_t size, uint64_t seed)
+/* The bodies' marks, and how many of each type come before each block of them. */
+enum { BLOCK = 4096 };
+typedef struct {
+    size_t count, blocks;
+    uint8_t *marks;
+    uint32_t (*before)[TYPE_COUNT + 1]; /* and of the heavy ones */
+} Census;
+
+static bool is_kind(uint8_t mark, int kind)
+{
+    return kind == TYPE_COUNT ? mark >= HEAVY_MARK : mark % HEAVY_MARK == kind;
+}
+
+static Census take_census(const Direct *direct, double heavy_mass)
 {
     const Bodies *bodies = direct->bodies;
-    uint64_t total[TYPE_COUNT] = {0}, place[TYPE_COUNT], picks[TYPE_COUNT], pick[TYPE_COUNT],
-             next[TYPE_COUNT];
-    double mass = 0;
-    for (size_t i = 0; i < bodies->count; i++) {
-        total[bodies->type[i]]++;
-        mass += bodies->mass[i];
+    const Residence *residence = direct->residence;
+    Census census = {bodies->count, (bodies->count + BLOCK - 1) / BLOCK,
+                     .marks = memory_allocate(bodies->count, 1)};
+    census.before = memory_zeroed(census.blocks + 1, sizeof *census.before);
+    if (residence->ahead)
+        residence->gpu->mark(residence->replica, heavy_mass, census.marks);
+#pragma omp parallel for if (census.blocks > 1)
+    for (size_t b = 0; b < census.blocks; b++) {
+        const size_t end = b + 1 < census.blocks ? (b + 1) * BLOCK : census.count;
+        for (size_t i = b * BLOCK; i < end && !residence->ahead; i++)
+            census.marks[i] = body_mark(bodies->type[i], bodies->mass[i], heavy_mass);
+        for (int kind = 0; kind <= TYPE_COUNT; kind++) {
+            uint32_t count = 0;
+            for (size_t i = b * BLOCK; i < end; i++)
+                count += is_kind(census.marks[i], kind);
+            census.before[b + 1][kind] = count;
+        }
     }
-    memcpy(place, total, sizeof place);
-    comm_counts_before(place, TYPE_COUNT);
+    for (size_t b = 0; b < census.blocks; b++)
+        for (int kind = 0; kind <= TYPE_COUNT; kind++)
+            census.before[b + 1][kind] += census.before[b][kind];
+    return census;
+}
+
+/* The body that has so many of its kind before it. */
+static uint32_t find_body(const Census *census, int kind, uint64_t place)
+{
+    size_t block = 0;
+    for (size_t step = (size_t)1 << 32; step > 0; step /= 2)
+        if (block + step < census->blocks && census->before[block + step][kind] <= place)
+            block += step;
+    size_t i = block * BLOCK;
+    for (uint64_t seen = census->before[block][kind]; (seen += is_kind(census->marks[i], kind)) <= place;)
+        i++;
+    return (uint32_t)i;
+}
+
+static void pick_bodies(Sample *sample, const Census *census, size_t size, uint64_t seed)
+{
+    const uint32_t *own = census->before[census->blocks];
+    uint64_t first[TYPE_COUNT], *total = sample->population;
+    for (int type = 0; type < TYPE_COUNT; type++)
+        first[type] = total[type] = own[type];
+    comm_counts_before(first, TYPE_COUNT);
     comm_sum_counts(total, TYPE_COUNT);
-    comm_sum(&mass, 1);
     size_t populous = 0;
     for (int type = 0; type < TYPE_COUNT; type++)
         populous += total[type] > size / 2;
+    const uint64_t wanted = populous > 1 ? size / 2 : size;
+    sample->index = memory_allocate(TYPE_COUNT * size + own[TYPE_COUNT], sizeof *sample->index);
+    for (uint64_t heavy = 0; heavy < own[TYPE_COUNT]; heavy++)
+        sample->index[sample->count++] = find_body(census, TYPE_COUNT, heavy);
     for (int type = 0; type < TYPE_COUNT; type++) {
-        picks[type] = populous > 1 ? size / 2 : size;
-        picks[type] = total[type] < picks[type] ? total[type] : picks[type];
-        pick[type] = 0;
-        while ((next[type] = place_of_pick(pick[type], picks[type], total[type], seed)) < place[type])
-            pick[type]++;
+        const uint64_t picks = total[type] < wanted ? total[type] : wanted;
+        for (uint64_t pick = 0; pick < picks; pick++) {
+            const uint64_t place = place_of_pick(pick, picks, total[type], seed);
+            if (place < first[type] || place - first[type] >= own[type])
+                continue;
+            const uint32_t i = sample->index[sample->count] = find_body(census, type, place - first[type]);
+            sample->count += census->marks[i] < HEAVY_MARK;
+        }
     }
-    Sample sample = {.index = memory_allocate(TYPE_COUNT * size + (size_t)(1 / HEAVY) + 1, sizeof(uint32_t))};
-    memcpy(sample.population, total, sizeof total);
-    for (size_t i = 0; i < bodies->count; i++) {
-        const int type = bodies->type[i];
-        const bool picked = place[type]++ == next[type];
-        if (picked)
-            next[type] = place_of_pick(++pick[type], picks[type], total[type], seed);
-        if (picked || bodies->mass[i] > HEAVY * mass)
-            sample.index[sample.count++] = (uint32_t)i;
+}
+
+void sample_refresh(Sample *sample, const Residence *residence)
+{
+    const Bodies *bodies = residence->bodies;
+    if (residence->ahead) {
+        residence->gpu->peek(residence->replica, sample->index, sample->bodies);
+        return;
     }
+    for (size_t s = 0; s < sample->count; s++) {
+        const uint32_t i = sample->index[s];
+        for (int k = 0; k < 3; k++) {
+            sample->bodies->position[k][s] = bodies->position[k][i];
+            sample->bodies->acceleration[k][s] = bodies->acceleration[k][i];
+        }
+        sample->bodies->mass[s] = bodies->mass[i];
+        sample->bodies->type[s] = bodies->type[i];
+    }
+}
+
+Sample sample_draw(const Direct *direct, size_t size, double total_mass, uint64_t seed)
+{
+    const Census census = take_census(direct, HEAVY * total_mass);
+    Sample sample = {0};
+    pick_bodies(&sample, &census, size, seed);
+    free(census.marks);
+    free(census.before);
+    sample.bodies = bodies_create(sample.count);
+    sample_refresh(&sample, direct->residence);
     sample.exact = memory_allocate(sample.count, sizeof *sample.exact);
-    direct_sample_double(direct, sample.index, sample.count, sample.exact);
+    direct_sample_double(direct, sample.bodies, NULL, sample.count, sample.exact);
     return sample;
 }
 
@@ -86,12 +157,12 @@ static double relative_error(const Bodies *bodies, size_t i, const ExactForce *e
     return size > 0 ? difference / size : 0;
 }
 
-ForceError sample_measure(const Sample *sample, const Bodies *bodies, double accuracy)
+ForceError sample_measure(const Sample *sample, double accuracy)
 {
+    const Bodies *bodies = sample->bodies;
     Measured *own = memory_allocate(sample->count, sizeof *own);
     for (size_t s = 0; s < sample->count; s++)
-        own[s] = (Measured){relative_error(bodies, sample->index[s], &sample->exact[s], accuracy),
-                            bodies->type[sample->index[s]]};
+        own[s] = (Measured){relative_error(bodies, s, &sample->exact[s], accuracy), bodies->type[s]};
     Gathered gathered = comm_gather(own, sample->count, sizeof *own);
     Measured *all = gathered.data;
     ForceError result = {.sample = gathered.start[comm_size()]};
@@ -117,4 +188,5 @@ void sample_free(Sample *sample)
 {
     free(sample->index);
     free(sample->exact);
+    bodies_destroy(sample->bodies);
 }

@@ -1,4 +1,4 @@
-/* The real force error, measured on a few bodies against exact sums. Every function is collective. */
+/* The real force error, measured on a few bodies against exact sums. Functions are collective. */
 #pragma once
 
 #include "gravity/direct.h"
@@ -7,6 +7,7 @@
 typedef struct {
     size_t count; /* on this rank */
     uint32_t *index;
+    Bodies *bodies; /* copies of their positions, masses, types and accelerations */
     ExactForce *exact;
     uint64_t population[TYPE_COUNT]; /* from which it was drawn */
 } Sample;
@@ -18,9 +19,11 @@ static inline double force_floor(double accuracy) { return 3e-7 / accuracy > 1e-
 
 /* About `size` bodies, shared among the types and spread evenly through the trees, and the heaviest bodies.
  * It is valid until the bodies move. */
-Sample sample_draw(const Direct *direct, size_t size, uint64_t seed);
+Sample sample_draw(const Direct *direct, size_t size, double total_mass, uint64_t seed);
 
-/* The errors of the bodies' present results. */
-ForceError sample_measure(const Sample *sample, const Bodies *bodies, double accuracy);
+/* Copies the bodies' present results, from wherever they are. Not collective. */
+void sample_refresh(Sample *sample, const Residence *residence);
+
+ForceError sample_measure(const Sample *sample, double accuracy);
 
 void sample_free(Sample *sample);

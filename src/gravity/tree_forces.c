@@ -112,7 +112,7 @@ bool tree_forces_keep(TreeForces *tree, Error *error)
 
 void tree_forces_long_range(TreeForces *tree)
 {
-    residence_fetch(tree->residence);
+    residence_release(tree->residence);
     mesh_forces_compute(&tree->mesh, tree->bodies, &tree->bounds, tree->total_mass);
     timers_charge(tree->timers, PHASE_MESH);
 }
@@ -134,6 +134,8 @@ static ScaleRule scale_rule(const TreeForces *tree)
     return rule;
 }
 
+void tree_forces_add_mesh(TreeForces *tree, double times) { tree->steps->add_mesh(tree, times); }
+
 void tree_forces_walk(TreeForces *tree)
 {
     if (tree->mesh.side)
@@ -148,7 +150,7 @@ void tree_forces_walk(TreeForces *tree)
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
     }
     if (tree_forces_has_mesh(tree))
-        mesh_forces_add(&tree->mesh, &tree->sinks, 1);
+        tree_forces_add_mesh(tree, 1);
     const ScaleRule rule = scale_rule(tree);
     tree->interactions = tree->steps->remember(tree, &rule);
     timers_charge(tree->timers, PHASE_WALK);

@@ -58,4 +58,7 @@ void tree_forces_prepare(TreeForces *tree, int level);
 /* Fills the sinks' results, with the mesh's latest share. */
 void tree_forces_walk(TreeForces *tree);
 
+/* Adds the mesh's share to the sinks' results, so many times. Not collective. */
+void tree_forces_add_mesh(TreeForces *tree, double times);
+
 void tree_forces_list_state(TreeForces *tree, Ledger *ledger);

@@ -14,6 +14,8 @@ struct TreeSteps {
     Exchange *(*walk_own)(TreeForces *tree);
     void (*walk_remote)(TreeForces *tree, const Forest *remote);
 
+    void (*add_mesh)(TreeForces *tree, double times);
+
     /* Sets the sinks' force scales. Returns their interactions. */
     double (*remember)(TreeForces *tree, const ScaleRule *rule);
 };

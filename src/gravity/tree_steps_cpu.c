@@ -32,6 +32,8 @@ static void walk_remote(TreeForces *tree, const Forest *remote)
         &(Walk){.sources = remote, .sinks = &tree->sinks, .method = &tree->method, .remote = true});
 }
 
+static void add_mesh(TreeForces *tree, double times) { mesh_forces_add(&tree->mesh, &tree->sinks, times); }
+
 static double remember(TreeForces *tree, const ScaleRule *given)
 {
     const Bodies *bodies = tree->bodies;
@@ -48,4 +50,4 @@ static double remember(TreeForces *tree, const ScaleRule *given)
     return (double)interactions;
 }
 
-const TreeSteps tree_steps_cpu = {build, prepare, walk_own, walk_remote, remember};
+const TreeSteps tree_steps_cpu = {build, prepare, walk_own, walk_remote, add_mesh, remember};

@@ -45,6 +45,12 @@ static void walk_remote(TreeForces *tree, const Forest *remote)
     gpu->wait();
 }
 
+static void add_mesh(TreeForces *tree, double times)
+{
+    const double unit = times * tree->mesh.unit;
+    tree->residence->gpu->add_mesh(residence_replica(tree->residence), unit, unit * tree->mesh.division.cell);
+}
+
 /* The host names the body whose force overflowed. */
 static double remember(TreeForces *tree, const ScaleRule *rule)
 {
@@ -54,4 +60,4 @@ static double remember(TreeForces *tree, const ScaleRule *rule)
     return (double)report.interactions;
 }
 
-const TreeSteps tree_steps_gpu = {build, prepare, walk_own, walk_remote, remember};
+const TreeSteps tree_steps_gpu = {build, prepare, walk_own, walk_remote, add_mesh, remember};

@@ -13,11 +13,11 @@ enum { VERIFY_SAMPLE = 64 };
 /* Of sums in double precision that differ only in their order. */
 #define EXACT_ERROR 1e-9
 
-/* The mean error of a sound solver is far below this, and its finer checks come afterwards. */
+/* The mean error of a sound solver is far below this, even before its finer checks have set the tolerance. */
 static double allowed_error(const GravitySettings *settings, Solver solver)
 {
     return solver == SOLVER_DIRECT ? EXACT_ERROR
-           : solver == SOLVER_FMM  ? 3 * settings->accuracy
+           : solver == SOLVER_FMM  ? 3 * fmax(settings->accuracy, 1e-3)
                                    : settings->theta * settings->theta / 2 + settings->accuracy;
 }
 
@@ -30,19 +30,20 @@ static double force_error(const double acceleration[3], const ExactForce *exact)
     return exact->pull > 0 ? difference / exact->pull : 0;
 }
 
-static double potential_error(double potential, const ExactForce *exact)
+/* In a periodic box it passes through zero. */
+static double potential_error(const Direct *direct, double potential, const ExactForce *exact)
 {
-    return exact->potential < 0 ? fabs(potential / exact->potential - 1) : 0;
+    return exact->potential < 0 && direct->settings->box == 0 ? fabs(potential / exact->potential - 1) : 0;
 }
 
 bool verify_gpu(const Direct *direct, Solver solver, Error *error)
 {
     residence_fetch(direct->residence);
     Direct on_cpu = *direct;
-    on_cpu.residence = &(Residence){0};
-    Sample sample = sample_draw(&on_cpu, VERIFY_SAMPLE, 0);
+    on_cpu.residence = &(Residence){.bodies = direct->bodies};
+    Sample sample = sample_draw(&on_cpu, VERIFY_SAMPLE, INFINITY, 0);
     ExactForce *on_gpu = memory_allocate(sample.count, sizeof *on_gpu);
-    direct_sample_double(direct, sample.index, sample.count, on_gpu);
+    direct_sample_double(direct, direct->bodies, sample.index, sample.count, on_gpu);
     enum { SUMS, RESULTS, COUNT };
     double totals[] = {[COUNT] = (double)sample.count};
     for (size_t s = 0; s < sample.count; s++) {
@@ -52,8 +53,8 @@ bool verify_gpu(const Direct *direct, Solver solver, Error *error)
         const double result[3] = {bodies->acceleration[0][i], bodies->acceleration[1][i],
                                   bodies->acceleration[2][i]};
         totals[SUMS] +=
-            force_error(on_gpu[s].acceleration, exact) + potential_error(on_gpu[s].potential, exact);
-        totals[RESULTS] += force_error(result, exact) + potential_error(bodies->potential[i], exact);
+            force_error(on_gpu[s].acceleration, exact) + potential_error(direct, on_gpu[s].potential, exact);
+        totals[RESULTS] += force_error(result, exact) + potential_error(direct, bodies->potential[i], exact);
     }
     free(on_gpu);
     sample_free(&sample);

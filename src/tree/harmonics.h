@@ -16,7 +16,7 @@ static inline int harmonics_beside(int first, int second)
 {
     const int room = MOST_WAVES * (MOST_WAVES + 1) - waves_of(first) * waves_of(first) -
                      waves_of(second) * waves_of(second);
-    return room < 0 ? 0 : 2 * (int)sqrt(room) + 1;
+    return room < 0 ? 0 : 2 * (int)sqrt((double)room) + 1;
 }
 
 static inline void fill_harmonics(double turns, double value[HARMONICS])

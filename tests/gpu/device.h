@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "gpu/gpu.h"
 #include "mpi/comm.h"
@@ -21,4 +22,11 @@ static inline Gpu *device_or_exit(void)
     if (!gpu)
         stop_with(error.message);
     return gpu;
+}
+
+/* GPU_TESTS=quick suits the emulator. */
+static inline bool is_quick(void)
+{
+    const char *extent = getenv("GPU_TESTS");
+    return extent && strcmp(extent, "quick") == 0;
 }

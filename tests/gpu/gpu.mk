@@ -14,10 +14,12 @@ $(EMULATED)/%.o: src/gpu/%.cu $(BUILD)/generated/spline.h
 	@mkdir -p $(@D)
 	$(EMULATED_COMPILE)
 
-$(GPU_ORDERS:%=$(EMULATED)/order%.o): $(EMULATED)/order%.o: src/gpu/order/kernels.cu $(BUILD)/generated/spline.h \
-    $(BUILD)/generated/order%/operators.h
-	@mkdir -p $(@D)
-	$(EMULATED_COMPILE) -I$(BUILD)/generated/order$*
+define emulated_order_rule
+$(EMULATED)/$(1)%.o: src/gpu/order/$(1).cu $(BUILD)/generated/spline.h $(BUILD)/generated/order%/operators.h
+	@mkdir -p $$(@D)
+	$$(EMULATED_COMPILE) -I$(BUILD)/generated/order$$*
+endef
+$(foreach range,whole short,$(eval $(call emulated_order_rule,$(range))))
 
 $(EMULATED)/emulator/fibres.o: EMULATOR_SANITIZER = -O2 -fcf-protection=none
 $(EMULATED)/emulator/%.o: tests/gpu/emulator/%.cpp
@@ -32,7 +34,7 @@ $(EMULATED)/%: GPU_LIBS = -lstdc++ $(EMULATOR_SANITIZER)
 $(EMULATED)/orbis: $(CLI_OBJECTS) $(EMULATED)/liborbis.a
 	$(LINK)
 
-$(EMULATED)/test_gpu: $(call objects,tests/gpu/test_gpu.c tests/unit/suite.c tests/unit/systems.c) \
+$(EMULATED)/test_gpu $(EMULATED)/test_gpu_mesh: $(EMULATED)/%: $(call objects,tests/gpu/%.c tests/unit/suite.c tests/unit/systems.c) \
     $(EMULATED)/liborbis.a
 	$(LINK) $(CHECK_LIBS)
 
@@ -69,7 +71,7 @@ gpu-check: needs-nvcc
 	$(BARE)/gpu-measure $(GPU_POWERS)
 
 test-emulated:
-	@+$(REMAKE) -s $(addprefix $(EMULATED)/,orbis test_gpu gpu-measure)
+	@+$(REMAKE) -s $(addprefix $(EMULATED)/,orbis test_gpu test_gpu_mesh gpu-measure)
 	ORBIS=$(EMULATED)/orbis $(TEST_PYTHON) -m pytest -q tests/gpu/test_emulated.py $(PYTEST_FLAGS)
 
 test-cuda: needs-nvcc
@@ -82,7 +84,7 @@ pack:
 
 # clang-tidy reads the CUDA sources as the emulator does.
 lint: lint-gpu
-lint-gpu: $(patsubst %,tidy-gpu/%,$(GPU_SOURCES) src/gpu/order/kernels.cu $(wildcard tests/gpu/emulator/*.cpp))
+lint-gpu: $(patsubst %,tidy-gpu/%,$(GPU_SOURCES) $(wildcard src/gpu/order/*.cu tests/gpu/emulator/*.cpp))
 tidy-gpu/%: $(GENERATED)
 	@clang-tidy --quiet $* -- -x c++ $(EMULATOR_FLAGS) -I$(BUILD)/generated/order5 \
 	    -Wno-bitwise-instead-of-logical -Wno-unknown-attributes 2>/dev/null

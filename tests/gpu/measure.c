@@ -146,7 +146,8 @@ static void print_timings(Gpu *gpu, int power, double deadline)
 
 static void print_tuning(Gpu *gpu, GpuTuning tuning, Bodies *bodies, double deadline)
 {
-    printf("%7u %7u %4u %6u", tuning.batches, tuning.largest_batch, tuning.sink_leaf, tuning.levels);
+    printf("%7u %7u %4u %6u %9g %5u", tuning.batches, tuning.largest_batch, tuning.sink_leaf, tuning.levels,
+           tuning.submerged, tuning.spare_jobs);
     if (omp_get_wtime() > deadline) {
         puts(" skipped: no time for it");
         return;
@@ -163,22 +164,29 @@ static void sweep(Gpu *gpu, int power, double deadline)
 {
     printf("\nTunings on a Plummer sphere of 2^%d bodies, the default first, with the warps' steps for each "
            "body\n"
-           "batches largest leaf levels   walk ms      p99    sink far_test    m2l     p2l  gather near_test "
+           "batches largest leaf levels submerged spare   walk ms      p99    sink far_test    m2l     p2l  "
+           "gather near_test "
            "nearest"
-           "   m2p    load   plain  special\n",
+           "   m2p    load   plain special  spline\n",
            power);
     Bodies *bodies = make_bodies(&inputs[0], (size_t)1 << power);
     const GpuTuning usual = gpu->tuning;
+    GpuTuning tuning = usual;
     print_tuning(gpu, usual, bodies, deadline);
-    for (unsigned leaf = 16; leaf <= 32; leaf *= 2)
-        for (unsigned levels = 1; levels <= 3; levels++)
-            if (leaf != usual.sink_leaf || levels != usual.levels)
-                print_tuning(gpu,
-                             (GpuTuning){usual.batches, usual.largest_batch, leaf, levels, usual.kept_room},
-                             bodies, deadline);
-    for (unsigned batch = 128; batch <= 4096; batch *= 2)
-        print_tuning(gpu, (GpuTuning){1, batch, usual.sink_leaf, usual.levels, usual.kept_room}, bodies,
-                     deadline);
+    for (tuning.sink_leaf = 16; tuning.sink_leaf <= 32; tuning.sink_leaf *= 2)
+        for (tuning.levels = 1; tuning.levels <= 3; tuning.levels++)
+            if (tuning.sink_leaf != usual.sink_leaf || tuning.levels != usual.levels)
+                print_tuning(gpu, tuning, bodies, deadline);
+    tuning = usual;
+    for (tuning.submerged = 0.5F; tuning.submerged <= 8; tuning.submerged *= 2)
+        print_tuning(gpu, tuning, bodies, deadline);
+    tuning = usual;
+    for (tuning.spare_jobs = 16; tuning.spare_jobs <= 256; tuning.spare_jobs *= 16)
+        print_tuning(gpu, tuning, bodies, deadline);
+    tuning = usual;
+    tuning.batches = 1;
+    for (tuning.largest_batch = 256; tuning.largest_batch <= 4096; tuning.largest_batch *= 2)
+        print_tuning(gpu, tuning, bodies, deadline);
     gpu->tuning = usual;
     bodies_destroy(bodies);
 }

@@ -23,9 +23,10 @@ def no_leak_reports(monkeypatch):
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
-def test_the_solver(orbis, monkeypatch, ranks):
+@pytest.mark.parametrize("suite", ["test_gpu", "test_gpu_mesh"])
+def test_the_solver(orbis, monkeypatch, ranks, suite):
     launcher = orbis.command([], ranks)[:-1]
-    monkeypatch.setattr(orbis, "command", lambda *_: [*launcher, BUILT / "test_gpu"])
+    monkeypatch.setattr(orbis, "command", lambda *_: [*launcher, BUILT / suite])
     assert "100%" in orbis(env={"GPU_TESTS": "quick"}, timeout=600).stdout
 
 

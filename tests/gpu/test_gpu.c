@@ -40,8 +40,9 @@ END_TEST
 /* The second has so little room that most sinks must leave their sources to their parts. */
 START_TEST(any_tuning_keeps_the_promise)
 {
-    const GpuTuning usual = gpu->tuning,
-                    tunings[] = {{1, 1024, 16, 1, 4096}, {1, 512, 32, 1, 64}, {1, 4096, 16, 3, 4096}};
+    const GpuTuning usual = gpu->tuning, tunings[] = {{1, 1024, 16, 1, 4096, 5000, 0, 0},
+                                                      {1, 512, 32, 1, 64, 999, 2, 1000},
+                                                      {1, 4096, 16, 3, 4096, 1 << 20, 1e9F, 2}};
     gpu->tuning = tunings[_i];
     try_promise(shape_named((const char *[]){"nested clumps", "plummer", "escaper"}[_i]),
                 (GravitySettings){0});
@@ -49,12 +50,16 @@ START_TEST(any_tuning_keeps_the_promise)
 }
 END_TEST
 
-/* Under the emulator, each launch runs its lanes in another order than the last. */
+/* Under the emulator, each launch runs its lanes in another order than the last. Nor does it matter
+ * which warp takes which sinks. */
 START_TEST(results_repeat_bit_for_bit)
 {
     Trial *first = trial_start(&shapes[1], (GravitySettings){0});
-    for (int again = 0; again < 2; again++) {
+    const GpuTuning usual = gpu->tuning;
+    for (unsigned again = 0; again < 2; again++) {
+        gpu->tuning.spare_jobs = 100 * again;
         Trial *next = trial_start(&shapes[1], (GravitySettings){0});
+        gpu->tuning = usual;
         ck_assert_uint_eq(first->bodies->count, next->bodies->count);
         const size_t bytes = first->bodies->count * sizeof(double);
         ck_assert_mem_eq(first->bodies->id, next->bodies->id, bytes);
@@ -160,8 +165,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     gpu = device_or_exit();
-    const char *extent = getenv("GPU_TESTS");
-    quick = extent && strcmp(extent, "quick") == 0;
+    quick = is_quick();
     const bool alone = comm_size() == 1;
     tcase_add_loop_test(tests, keeps_the_promise_with_alternate_kernels, 0, shape_count);
     if (quick) {

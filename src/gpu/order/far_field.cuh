@@ -15,14 +15,17 @@ enum {
     PASS_TERMS = (SUM_TERMS + SUM_PASSES - 1) / SUM_PASSES
 };
 
-DEVICE_INLINE void cast_far_ray(Kernel kernel, float x, float y, float z, float softening, Ray *ray)
+DEVICE_INLINE void cast_far_ray(const WalkTask &task, float x, float y, float z, float softening, Ray *ray)
 {
+    const Kernel kernel = task.method.kernel;
     const bool reached = kernel == KERNEL_SPLINE && within_spline(norm2(x, y, z), softening);
     newton_derivatives(ORDER, ray->g);
     if (reached)
         cast_ray(KERNEL_SPLINE, true, ORDER, x, y, z, softening, ray);
     else
         cast_ray(kernel, false, ORDER, x, y, z, softening, ray);
+    if (SHORT_RANGE)
+        keep_short_range(&task.method.split, ORDER, norm2(x, y, z), ray->u, ray->g);
 }
 
 DEVICE_INLINE void add_nodes(const WalkTask &task, unsigned count, float *sums)
@@ -32,10 +35,10 @@ DEVICE_INLINE void add_nodes(const WalkTask &task, unsigned count, float *sums)
         const uint32_t id = workspace().far.m2l[j];
         const Nodes node = load_node(task, id);
         ReadySource source;
-        load_quads<STRIDE>(task.sources.moments + (size_t)id * STRIDE, source.moments);
+        load_moments(task, id, source.moments);
         source.mass = node.mass;
         source.radius = node.radius;
-        cast_far_ray(task.method.kernel, node.x, node.y, node.z, node.softening, &source.ray);
+        cast_far_ray(task, node.x, node.y, node.z, node.softening, &source.ray);
         add_source(&source, source.ray.g, workspace().sink.radius, sums);
     }
 }
@@ -43,7 +46,7 @@ DEVICE_INLINE void add_nodes(const WalkTask &task, unsigned count, float *sums)
 DEVICE_INLINE Points load_wide_point(const WalkTask &task, uint32_t leaf)
 {
     const float4 p = load_leaf_point(task, load_leaf(task, leaf), lane() % LEAF_SIZE);
-    const float softening = larger(task.sources.nodes[leaf].softening, workspace().sink.softening);
+    const float softening = larger(task.sources.nodes[node_of(leaf)].softening, workspace().sink.softening);
     return Points{p.x, p.y, p.z, p.w, softening, softening * softening};
 }
 
@@ -53,7 +56,7 @@ DEVICE_INLINE void add_leaves(const WalkTask &task, unsigned count, float *sums)
     for (unsigned j = lane() / LEAF_SIZE; j < count; j += WARP / LEAF_SIZE) {
         const Points p = load_wide_point(task, workspace().far.p2l[j]);
         Ray ray;
-        cast_far_ray(task.method.kernel, p.x, p.y, p.z, p.softening, &ray);
+        cast_far_ray(task, p.x, p.y, p.z, p.softening, &ray);
         const float potential = p.mass * ray.u;
         p2l(ray.x, ray.y, ray.z, ray.g, potential, potential * ray.u, workspace().sink.radius * ray.u, sums);
     }
@@ -133,7 +136,11 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
             return false;
         const uint32_t id = take_source(&queue);
         const Nodes source = load_node(task, id);
-        const bool taken = id && accept_m2l(rule_of(task), &source, &sink), rest = id && !taken;
+        const bool accepted = accept_m2l(rule_of(task), &source, &sink);
+        const bool matters =
+            id && !(SHORT_RANGE && is_cut_off(&task.method.split, norm2(source.x, source.y, source.z),
+                                              source.radius + sink.radius, accepted));
+        const bool taken = matters && accepted, rest = matters && !accepted;
         const bool opened = rest && source.child > NODE_PRUNED && sink.radius < source.radius;
         const bool wide = rest && source.child == NODE_LEAF && bodies > task.tuning.sink_leaf &&
                           P2L_RATIO * sink.radius < source.radius;
@@ -142,7 +149,7 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
         if (by_body)
             warp_append(lists.p2l, &leaves, id, has_own_lane(by_body));
         warp_append(kept, &kept_end, id, rest && !opened && !has_own_lane(by_body));
-        open_sources(&queue, source.child, opened);
+        open_sources(&queue, (uint32_t)source.child | image_bits(id), opened);
         count_steps(STEP_FAR_TEST, 1);
         if (nodes + WARP > M2L_ROOM || leaves + WARP > P2L_ROOM || (is_empty(queue) && nodes + leaves)) {
             count_steps(STEP_M2L, (nodes + WARP - 1) / WARP);

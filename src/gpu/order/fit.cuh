@@ -1,4 +1,5 @@
-/* The upward pass, a level at a time, with a thread for each node. */
+/* The upward pass, a level at a time. A team of lanes takes each node, so that they read whole sectors of its
+ * bodies together. Lanes whose node is of another kind go through the motions with no bodies. */
 #pragma once
 
 #include "gpu/order/common.cuh"
@@ -6,7 +7,7 @@
 namespace
 {
 
-enum { FIT_THREADS = 128 };
+enum { FIT_TEAM = 4, FIT_NODES = BLOCK_THREADS / FIT_TEAM };
 
 struct Fit {
     Forest forest;
@@ -17,29 +18,33 @@ struct Fit {
     uint32_t nodes; /* of the level, which starts at this place */
 };
 
-DEVICE_INLINE void fit_leaf(const Fit &fit, Node *leaf, float *moments)
+DEVICE_INLINE unsigned member(void) { return lane() % FIT_TEAM; }
+
+DEVICE_INLINE void fit_leaf(const Fit &fit, Node leaf, size_t index)
 {
-    for (int k = 0; k < 3; k++)
-        leaf->centre[k] = fit.forest.position[k][leaf->first] * fit.method.length_scale;
-    float4 points[LEAF_SIZE], sum = {};
+    for (int k = 0; k < 3 && leaf.count; k++)
+        leaf.centre[k] = fit.forest.position[k][leaf.first] * fit.method.length_scale;
+    float4 points[LEAF_SIZE / FIT_TEAM], sum = {};
 #pragma unroll
-    for (unsigned i = 0; i < LEAF_SIZE; i++) { /* those missing are massless, at the first */
-        float4 &p = points[i];
-        p = i < leaf->count ? load_point(fit.forest, fit.method, leaf->first + i, leaf->centre) : float4{};
+    for (unsigned j = 0; j < LEAF_SIZE / FIT_TEAM; j++) { /* those missing are massless, at the first */
+        const unsigned i = j * FIT_TEAM + member();
+        float4 &p = points[j];
+        p = i < leaf.count ? load_point(fit.forest, fit.method, leaf.first + i, leaf.centre) : float4{};
         sum = float4{sum.x + p.w * p.x, sum.y + p.w * p.y, sum.z + p.w * p.z, sum.w + p.w};
     }
-    leaf->mass = sum.w;
-    const float per_mass = inverse_or_zero(sum.w),
-                mean[3] = {sum.x * per_mass, sum.y * per_mass, sum.z * per_mass};
+    leaf.mass = team_sum(sum.w, FIT_TEAM);
+    const float per_mass = inverse_or_zero(leaf.mass);
+    const float mean[3] = {team_sum(sum.x, FIT_TEAM) * per_mass, team_sum(sum.y, FIT_TEAM) * per_mass,
+                           team_sum(sum.z, FIT_TEAM) * per_mass};
     for (int k = 0; k < 3; k++)
-        leaf->centre[k] += mean[k];
+        leaf.centre[k] += mean[k];
     float farthest2 = 0;
 #pragma unroll
     for (float4 &p : points) {
         p = float4{p.x - mean[0], p.y - mean[1], p.z - mean[2], p.w};
         farthest2 = larger(farthest2, norm2(p.x, p.y, p.z));
     }
-    const float radius = sqrtf(farthest2), per_length = inverse_or_zero(radius);
+    const float radius = sqrtf(warp_greatest(farthest2, FIT_TEAM)), per_length = inverse_or_zero(radius);
     float sums[STRIDE + 1] = {}, weighted = 0;
 #pragma unroll
     for (const float4 &p : points) {
@@ -47,8 +52,14 @@ DEVICE_INLINE void fit_leaf(const Fit &fit, Node *leaf, float *moments)
         weighted += p.w * power(sqrtf(norm2(x, y, z)), source_order(ORDER));
         p2m(x, y, z, p.w * per_mass, sums);
     }
-    set_size(leaf, source_order(ORDER), radius, weighted);
-    store_quads<STRIDE>(moments, sums);
+#pragma unroll
+    for (int n = 0; n != MOMENT_TERMS; n++)
+        sums[n] = team_sum(sums[n], FIT_TEAM);
+    set_size(&leaf, source_order(ORDER), radius, team_sum(weighted, FIT_TEAM));
+    if (leaf.count && member() == 0) {
+        fit.forest.nodes[index] = leaf;
+        store_quads<STRIDE>(fit.forest.moments + index * STRIDE, sums);
+    }
 }
 
 DEVICE_INLINE float distance2_between(const Node *a, const Node *b)
@@ -57,67 +68,75 @@ DEVICE_INLINE float distance2_between(const Node *a, const Node *b)
                  (float)(a->centre[2] - b->centre[2]));
 }
 
-/* Distances are scaled by a bound from the children, so that one pass finds both radius and spread. */
-DEVICE_INLINE void measure_parent(const Fit &fit, Node *node)
+/* A lane's share. Distances are scaled by a bound from the children, so that one pass finds both. */
+struct Size {
+    float bound, radius, weighted;
+};
+
+DEVICE_INLINE Size measure_parent(const Fit &fit, const Node *node)
 {
     const Node *nodes = fit.forest.nodes;
-    float bound = 0, radius = 0, weighted = 0;
+    Size size = {};
     for (const Node *child = nodes + node->child; child < nodes + node->child + 2; child++)
-        bound = larger(bound, sqrtf(distance2_between(child, node)) + (float)child->radius);
-    const float per_bound = inverse_or_zero(bound);
+        size.bound = larger(size.bound, sqrtf(distance2_between(child, node)) + (float)child->radius);
+    const float per_bound = inverse_or_zero(size.bound);
     if (node->count <= MEASURED_SIZE) {
 #pragma unroll 4
-        for (uint32_t i = 0; i < node->count; i++) {
+        for (uint32_t i = member(); i < node->count; i += FIT_TEAM) {
             const float4 p = load_point(fit.forest, fit.method, node->first + i, node->centre);
             const float distance = sqrtf(norm2(p.x, p.y, p.z));
-            radius = larger(radius, distance);
-            weighted += p.w * power(distance * per_bound, source_order(ORDER));
+            size.radius = larger(size.radius, distance);
+            size.weighted += p.w * power(distance * per_bound, source_order(ORDER));
         }
-    } else {
-        for (unsigned path = 0; path < 1 << LOOK_DOWN;) {
-            const Node *part = nodes + node->child + (path >> (LOOK_DOWN - 1));
-            unsigned paths = 1 << (LOOK_DOWN - 1); /* that lead to this part */
-            for (; paths > 1 && part->child != NODE_LEAF; paths /= 2)
-                part = nodes + part->child + (path & paths / 2 ? 1 : 0);
-            path += paths;
-            const float distance2 = distance2_between(part, node), distance = sqrtf(distance2);
-            radius = larger(radius, distance + (float)part->radius);
-            weighted += part->mass * power(typical_distance(distance2, distance, part->spread) * per_bound,
-                                           source_order(ORDER));
-        }
+        return size;
     }
-    set_size(node, source_order(ORDER), radius,
-             weighted * power(bound * inverse_or_zero(radius), source_order(ORDER)));
+    static_assert(FIT_TEAM == 1 << (LOOK_DOWN - 1), "each lane takes a grandchild, or its children");
+    const Node *own = nodes + nodes[node->child + member() / 2].child + member() % 2;
+    const Node *first = own->child == NODE_LEAF ? own : nodes + own->child;
+    for (const Node *part = first; part < first + (first == own ? 1 : 2); part++) {
+        const float distance2 = distance2_between(part, node), distance = sqrtf(distance2);
+        size.radius = larger(size.radius, distance + (float)part->radius);
+        size.weighted += part->mass * power(typical_distance(distance2, distance, part->spread) * per_bound,
+                                            source_order(ORDER));
+    }
+    return size;
 }
 
-DEVICE_INLINE void fit_node(const Fit &fit, uint32_t place)
+DEVICE_INLINE void fit_parent(const Fit &fit, Node node, size_t index)
 {
-    const Span run = heap_span(fit.run, place);
-    const size_t index = fit.before_root + place;
-    Node node = {};
-    node.softening = fit.softening;
-    node.first = (uint32_t)run.first;
-    node.count = (uint32_t)span_length(run);
-    if (node.count == 0)
-        return;
-    if (node.count <= LEAF_SIZE) {
-        fit_leaf(fit, &node, fit.forest.moments + index * STRIDE);
-    } else {
-        node.child = (int32_t)(index + place);
+    Size size = {};
+    if (node.count) {
+        node.child = (int32_t)(2 * index - fit.before_root);
         centre_parent(&node, fit.forest.nodes);
-        measure_parent(fit, &node);
+        size = measure_parent(fit, &node);
     }
-    fit.forest.nodes[index] = node;
-    if (node.child != NODE_LEAF)
+    const float radius = warp_greatest(size.radius, FIT_TEAM);
+    set_size(&node, source_order(ORDER), radius,
+             team_sum(size.weighted, FIT_TEAM) *
+                 power(size.bound * inverse_or_zero(radius), source_order(ORDER)));
+    if (node.count && member() == 0) {
+        fit.forest.nodes[index] = node;
         merge_moments(&fit.forest, index);
+    }
 }
 
 /* The block of a level that needs only one carries on to the root. */
-__global__ void __launch_bounds__(FIT_THREADS) fit_kernel(Fit fit)
+__global__ void __launch_bounds__(BLOCK_THREADS) fit_kernel(Fit fit)
 {
+    const uint32_t across = (uint32_t)(thread_number() / FIT_TEAM);
     for (uint32_t nodes = fit.nodes; nodes > 0; nodes /= 2) {
-        if (thread_number() < nodes)
-            fit_node(fit, nodes + (uint32_t)thread_number());
+        const uint32_t place = nodes + across;
+        const Span run = across < nodes ? heap_span(fit.run, place) : Span{0, 0};
+        const uint32_t count = (uint32_t)span_length(run);
+        Node node = {};
+        node.softening = fit.softening;
+        node.first = (uint32_t)run.first;
+        node.count = count <= LEAF_SIZE ? count : 0;
+        if (lanes_where(node.count))
+            fit_leaf(fit, node, fit.before_root + place);
+        node.count = count - node.count;
+        if (lanes_where(node.count))
+            fit_parent(fit, node, fit.before_root + place);
         if (gridDim.x > 1)
             return;
         __syncthreads();
@@ -132,9 +151,9 @@ void fit_nodes(const Forest *forest, const Method *method, uint32_t root, Span r
                root - 1,
                (float)(softening * method->length_scale),
                (uint32_t)(heap_capacity(run) / LEAF_SIZE)};
-    for (; fit.nodes > FIT_THREADS; fit.nodes /= 2)
-        launch(fit_kernel, fit.nodes / FIT_THREADS, FIT_THREADS, 0, fit);
-    launch(fit_kernel, 1, FIT_THREADS, 0, fit);
+    for (; fit.nodes > FIT_NODES; fit.nodes /= 2)
+        launch(fit_kernel, fit.nodes / FIT_NODES, BLOCK_THREADS, 0, fit);
+    launch(fit_kernel, 1, BLOCK_THREADS, 0, fit);
 }
 
 } // namespace

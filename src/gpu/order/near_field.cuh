@@ -29,7 +29,7 @@ DEVICE_INLINE void receive(Receiver *to, const float field[FIELD_SIZE])
 }
 
 template <bool reached>
-DEVICE_INLINE void apply_multipoles(Kernel kernel, unsigned first, unsigned end, Receiver *to)
+DEVICE_INLINE void apply_multipoles(const WalkTask &task, unsigned first, unsigned end, Receiver *to)
 {
     float field[FIELD_SIZE] = {}, newton[ORDER + 1];
     newton_derivatives(DERIVATIVES, newton);
@@ -37,12 +37,16 @@ DEVICE_INLINE void apply_multipoles(Kernel kernel, unsigned first, unsigned end,
     for (unsigned j = first + to->slice; j < end; j += to->slices) {
         float term[MULTIPOLE_SIZE];
         load_quads<MULTIPOLE_SIZE>(workspace().near.multipoles[j].term, term);
+        const Kernel kernel = reached ? KERNEL_SPLINE : task.method.kernel;
+        const float x = term[0] - to->x, y = term[1] - to->y, z = term[2] - to->z;
         Ray ray;
-        cast_ray(kernel, reached, DERIVATIVES, term[0] - to->x, term[1] - to->y, term[2] - to->z, term[5],
-                 &ray);
+        if (SHORT_RANGE)
+            cast_short_ray(&task.method.split, kernel, reached, DERIVATIVES, x, y, z, term[5], &ray);
+        else
+            cast_ray(kernel, reached, DERIVATIVES, x, y, z, term[5], &ray);
         const float potential = term[4] * ray.u;
-        m2p(ray.x, ray.y, ray.z, reached ? ray.g : newton, potential, potential * ray.u, term[3] * ray.u,
-            term + MULTIPOLE_HEAD, field);
+        m2p(ray.x, ray.y, ray.z, reached || SHORT_RANGE ? ray.g : newton, potential, potential * ray.u,
+            term[3] * ray.u, term + MULTIPOLE_HEAD, field);
     }
     receive(to, field);
     count_steps(STEP_M2P, (end - first + to->slices - 1) * to->width / WARP);
@@ -62,7 +66,7 @@ DEVICE_INLINE unsigned add_multipoles(const WalkTask &task, uint32_t id, const N
         float moments[STRIDE + 1];
         float term[MULTIPOLE_SIZE] = {source.x,      source.y,    source.z,
                                       source.radius, source.mass, source.softening};
-        load_quads<STRIDE>(task.sources.moments + (size_t)id * STRIDE, moments);
+        load_moments(task, id, moments);
         m2p_prepare(moments, term + MULTIPOLE_HEAD);
         const unsigned place =
             reached ? rank_among(reached_lanes) : reached_count + rank_among(lanes & ~reached_lanes);
@@ -70,8 +74,8 @@ DEVICE_INLINE unsigned add_multipoles(const WalkTask &task, uint32_t id, const N
     }
     __syncwarp();
     if (reached_count)
-        apply_multipoles<true>(KERNEL_SPLINE, 0, reached_count, to);
-    apply_multipoles<false>(task.method.kernel, reached_count, __popc(lanes), to);
+        apply_multipoles<true>(task, 0, reached_count, to);
+    apply_multipoles<false>(task, reached_count, __popc(lanes), to);
     __syncwarp();
     return __popc(lanes);
 }
@@ -82,13 +86,17 @@ enum { CHAINS = 4 };
 /* A lane's points of a tile have a bit each, the first point the highest. */
 enum { MOST_POINTS = 64 };
 
-/* Newton's law, or Plummer's, for a multiple of CHAINS points. Returns those that are left out as special. */
-DEVICE_INLINE uint64_t add_plain_pairs(const float4 *points, unsigned count, float core2, float special2,
-                                       Receiver *to)
+enum { WHOLE_RANGE = -1 };
+
+/* Newton's law, or Plummer's, for a multiple of CHAINS points, less the long range by the polynomials of this
+ * tier. Returns those that are left out as special; their long range is smooth, and is subtracted here. */
+template <int tier>
+DEVICE_INLINE uint64_t add_plain_pairs(const RangeSplit *split, const float4 *points, unsigned count,
+                                       float core2, float special2, Receiver *to)
 {
     float sums[CHAINS][FIELD_SIZE] = {};
     uint64_t special = 0;
-#pragma unroll 2
+#pragma unroll(tier == WHOLE_RANGE ? 2 : 1)
     for (const float4 *p = points, *end = points + count; p < end; p += CHAINS) {
         unsigned bits = 0;
 #pragma unroll
@@ -96,7 +104,13 @@ DEVICE_INLINE uint64_t add_plain_pairs(const float4 *points, unsigned count, flo
             const float4 point = p[chain];
             const float x = point.x - to->x, y = point.y - to->y, z = point.z - to->z;
             const float r2 = x * x + (y * y + (z * z + core2));
-            const float u = where(r2 > special2, rough_inverse_root(r2)), mu = point.w * u, f = mu * (u * u);
+            const float u = where(r2 > special2, rough_inverse_root(r2));
+            float mu = point.w * u, f = mu * (u * u);
+            if constexpr (tier != WHOLE_RANGE) {
+                const LongPair smooth = long_pair(split, tier, r2 - core2);
+                f = where(within_cutoff(split, r2 - core2), f - point.w * smooth.force);
+                mu = where(within_cutoff(split, r2 - core2), mu - point.w * smooth.potential);
+            }
             bits |= r2 > special2 ? 0 : 1U << (CHAINS - 1 - chain);
             sums[chain][0] += f * x;
             sums[chain][1] += f * y;
@@ -112,6 +126,26 @@ DEVICE_INLINE uint64_t add_plain_pairs(const float4 *points, unsigned count, flo
     return special;
 }
 
+/* Each tier has a loop of its own. */
+template <int tier = 0, class... Arguments>
+DEVICE_INLINE uint64_t add_short_pairs(int wanted, Arguments... arguments)
+{
+    if constexpr (tier < FITTED_TIERS)
+        if (wanted > tier)
+            return add_short_pairs<tier + 1>(wanted, arguments...);
+    return add_plain_pairs<tier>(arguments...);
+}
+
+DEVICE_INLINE void add_any_pair(Kernel kernel, float4 point, float softening, float same2,
+                                float field[FIELD_SIZE], Receiver *to)
+{
+    const Points source = {point.x - to->x, point.y - to->y, point.z - to->z, point.w, softening, 0};
+    const float r2 = norm2(source.x, source.y, source.z);
+    to->closest = maximum(to->closest, add_softened_pair(kernel, &source, r2, r2 > same2, field));
+    if (r2 <= same2)
+        to->coincident += point.w;
+}
+
 /* Each lane goes through its own, so the warp takes as long as the lane that has the most. */
 template <Kernel kernel>
 DEVICE_INLINE void add_special_pairs(const float4 *last, uint64_t special, float softening, Receiver *to)
@@ -121,30 +155,40 @@ DEVICE_INLINE void add_special_pairs(const float4 *last, uint64_t special, float
     const float same2 = coincident_within2(softening, &workspace().sink);
     float field[FIELD_SIZE] = {};
     count_steps(STEP_SPECIAL_PAIR, (unsigned)warp_greatest(__popcll(special)));
-    for (; special; special &= special - 1) {
-        const float4 point = last[1 - __ffsll((long long)special)];
-        const Points source = {point.x - to->x, point.y - to->y, point.z - to->z, point.w, softening, 0};
-        const float r2 = norm2(source.x, source.y, source.z);
-        to->closest = maximum(to->closest, add_softened_pair(kernel, &source, r2, r2 > same2, field));
-        to->coincident += where(r2 <= same2, point.w);
-    }
+    for (; special; special &= special - 1)
+        add_any_pair(kernel, last[1 - __ffsll((long long)special)], softening, same2, field, to);
     receive(to, field);
 }
 
-/* A sink this small, in units of the spline's reach, has hardly any plain pairs to look for. */
-#define SUBMERGED 0.35F
-
-DEVICE_INLINE void add_tile(Kernel kernel, unsigned leaves, float softening, Receiver *to)
+DEVICE_INLINE void add_spline_pairs(const float4 *points, unsigned count, float softening, Receiver *to)
 {
+    const float same2 = coincident_within2(softening, &workspace().sink);
+    float field[FIELD_SIZE] = {};
+#pragma unroll 1
+    for (const float4 *p = points, *end = points + count; p < end; p += CHAINS)
+#pragma unroll
+        for (int chain = 0; chain < CHAINS; chain++)
+            add_any_pair(KERNEL_SPLINE, p[chain], softening, same2, field, to);
+    receive(to, field);
+    count_steps(STEP_SPLINE_PAIR, count);
+}
+
+DEVICE_INLINE void add_tile(const WalkTask &task, unsigned leaves, float softening, int tier, Receiver *to)
+{
+    const Kernel kernel = task.method.kernel;
     const Sink &sink = workspace().sink;
     const unsigned count = (leaves * LEAF_SIZE * to->width + CHAINS * WARP - 1) / (CHAINS * WARP) * CHAINS;
     const float4 *points = workspace().near.points + to->slice * count;
     const bool plummer = kernel == KERNEL_PLUMMER;
-    const float softening2 = softening * softening, reach = SUBMERGED * (float)SPLINE_REACH * softening;
-    const uint64_t special = !plummer && sink.radius > 0 && sink.radius < reach
-                                 ? ~UINT64_C(0) >> (MOST_POINTS - count)
-                                 : add_plain_pairs(points, count, plummer ? softening2 : 0,
-                                                   special_within2(kernel, softening2, &sink), to);
+    const float softening2 = softening * softening;
+    if (!plummer && !SHORT_RANGE && sink.radius > 0 && sink.radius < task.tuning.submerged * softening) {
+        add_spline_pairs(points, count, softening, to);
+        return;
+    }
+    const float core2 = plummer ? softening2 : 0, special2 = special_within2(kernel, softening2, &sink);
+    const uint64_t special =
+        SHORT_RANGE ? add_short_pairs(tier, &task.method.split, points, count, core2, special2, to)
+                    : add_plain_pairs<WHOLE_RANGE>(NULL, points, count, core2, special2, to);
     if (plummer)
         add_special_pairs<KERNEL_PLUMMER>(points + count - 1, special, softening, to);
     else
@@ -170,12 +214,16 @@ DEVICE_INLINE void load_tile(const WalkTask &task, unsigned first, unsigned leav
 }
 
 /* Leaves of the same softening go together. Returns their number in all. */
-DEVICE_INLINE unsigned add_leaf_pairs(const WalkTask &task, uint32_t id, float softening, bool wanted,
+DEVICE_INLINE unsigned add_leaf_pairs(const WalkTask &task, uint32_t id, const Nodes &source, bool wanted,
                                       Receiver *to)
 {
     const unsigned all = lanes_where(wanted),
                    most = min((unsigned)TILE_LEAVES, MOST_POINTS / LEAF_SIZE * to->slices);
     const uint2 own = load_leaf(task, id);
+    const float softening = source.softening,
+                reach = sqrtf(norm2(source.x, source.y, source.z)) + source.radius + workspace().sink.radius;
+    const int tier =
+        SHORT_RANGE ? split_pair_tier(&task.method.split, warp_greatest(where(wanted, reach))) : WHOLE_RANGE;
     for (unsigned left = all; left;) {
         const float shared_softening = __shfl_sync(ALL_LANES, softening, __ffs((int)left) - 1);
         const unsigned alike = left & lanes_where(softening == shared_softening);
@@ -186,7 +234,7 @@ DEVICE_INLINE unsigned add_leaf_pairs(const WalkTask &task, uint32_t id, float s
             const unsigned leaves = min(count - first, most);
             load_tile(task, first, leaves);
             __syncwarp();
-            add_tile(task.method.kernel, leaves, shared_softening, to);
+            add_tile(task, leaves, shared_softening, tier, to);
             __syncwarp();
         }
         left &= ~alike;
@@ -219,20 +267,22 @@ DEVICE_INLINE bool sum_near_field(const WalkTask &task, const Frame *frame, unsi
         const uint32_t id = take_source(&queue);
         const Nodes source = load_node(task, id);
         const float nearest2 = nearest_distance2(source, bodies);
-        const bool whole =
-            id && (source.child == NODE_PRUNED || accept_m2p(rule_of(task), &source, nearest2, sink.limit));
+        const bool accepted =
+            source.child == NODE_PRUNED || accept_m2p(rule_of(task), &source, nearest2, sink.limit);
+        const bool matters =
+            id && !(SHORT_RANGE && is_cut_off(&task.method.split, nearest2, source.radius, accepted));
+        const bool whole = matters && accepted, rest = matters && !accepted;
         const bool blurred =
             (whole && softened_distance2(kernel, nearest2, source.softening) < sink.blur * sink.blur) ||
             to->closest * sink.blur > 1;
         const unsigned height = queue.height;
-        open_sources(&queue, source.child, !whole && source.child > NODE_PRUNED);
+        open_sources(&queue, (uint32_t)source.child | image_bits(id), rest && source.child > NODE_PRUNED);
         seen += queue.height - height;
         count_steps(STEP_NEAR_TEST, 1);
         if (divisible && (lanes_where(blurred) || (seen > NEAR_BUDGET && !task.method.barnes_hut)))
             return false;
         *cost += M2P_COST * (float)add_multipoles(task, id, source, whole, nearest2, to);
-        *cost += LEAF_SIZE * (float)add_leaf_pairs(task, id, source.softening,
-                                                   id && !whole && source.child == NODE_LEAF, to);
+        *cost += LEAF_SIZE * (float)add_leaf_pairs(task, id, source, rest && source.child == NODE_LEAF, to);
     }
     return !(divisible && lanes_where(to->closest * sink.blur > 1));
 }

@@ -5,6 +5,7 @@
 
 #include "gpu/order/far_field.cuh"
 #include "gpu/order/near_field.cuh"
+#include "gpu/order/sharing.cuh"
 
 namespace
 {
@@ -80,7 +81,7 @@ DEVICE_INLINE void inherit(const Frame *parent, Frame *frame)
 
 DEVICE_INLINE float own_mass(const WalkTask &task, uint32_t body)
 {
-    return task.remote ? 0 : (float)(task.bodies.mass[body] * task.method.mass_scale);
+    return task.foreign ? 0 : (float)(task.bodies.mass[body] * task.method.mass_scale);
 }
 
 /* Adds the far field to a body's near field, and stores them. */
@@ -97,10 +98,10 @@ DEVICE_INLINE void deliver(const WalkTask &task, const Frame *frame, uint32_t bo
     const float mass = own_mass(task, body);
     if (near.coincident != mass)
         field[POTENTIAL] += (float)coincident_potential(near.coincident, mass, workspace().sink.softening);
-    const float4 old = task.remote ? task.bodies.field[body] : float4{};
+    const float4 old = task.foreign ? task.bodies.field[body] : float4{};
     task.bodies.field[body] = float4{old.x + (near.field[0] + field[0]), old.y + (near.field[1] + field[1]),
                                      old.z + (near.field[2] + field[2]), old.w + (near.field[3] + field[3])};
-    task.bodies.cost[body] = (task.remote ? task.bodies.cost[body] : BODY_COST) + cost;
+    task.bodies.cost[body] = (task.foreign ? task.bodies.cost[body] : BODY_COST) + cost;
 }
 
 /* Of at most a warp of bodies. Returns false if the part is too wide, and must be divided. */
@@ -192,10 +193,18 @@ DEVICE_INLINE bool has_own_frame(const WalkTask &task, const Part &part)
                            (part.parent == 0 || (WARP - __clz((int)leaves)) % task.tuning.levels == 0));
 }
 
-DEVICE_INLINE void walk_batch(const WalkTask &task, Scratch *scratch)
+DEVICE_INLINE void do_job(const WalkTask &task, Scratch *scratch)
 {
-    for (int pending = 1; pending > 0;) {
+    int &oldest = workspace().oldest_part; /* since the registers are full */
+    oldest = 0;
+    for (int pending = 1;;) {
         __syncwarp();
+        const int first = oldest;
+        if (pending == first)
+            return;
+        if (pending > first + 1 && is_work_wanted(task) &&
+            make_offer(task, scratch, &scratch->pending[first]))
+            oldest = first + 1;
         Part *part = &scratch->pending[--pending];
         int parent = part->parent;
         if (has_own_frame(task, *part)) {
@@ -232,31 +241,32 @@ __global__ void __launch_bounds__(WARP, RESIDENT_WARPS) walk_kernel(WalkTask tas
         everything->cost = 0;
         everything->has_local = false;
     }
-    for (;;) {
-        const unsigned batch =
-            __shfl_sync(ALL_LANES, lane() == 0 ? atomicAdd(&task.tally->batches_taken, 1U) : 0, 0);
-        if (batch >= task.tally->batches)
-            return;
-        if (lane() == 0)
-            scratch->pending[0] = Part{task.batches[batch], ALL_LANES, 0};
+    while (take_job(task, scratch)) {
         if (lane() < STEP_KINDS)
             workspace().steps[lane()] = 0;
-        walk_batch(task, scratch);
+        do_job(task, scratch);
         __syncwarp();
         if (lane() < STEP_KINDS)
             atomicAdd(&task.report->steps[lane()], (unsigned long long)workspace().steps[lane()]);
+        if (lane() == 0)
+            atomicAdd(&task.tally->jobs_done, 1U);
     }
 }
 
-void walk(WalkTask task, size_t most_batches, Block *scratch)
+void walk(WalkTask task, WalkBlocks *blocks)
 {
+    enum { OFFER_ROOM_A_WARP = 64, FEWEST_SINKS_A_WARP = 8 };
     int device, multiprocessors, resident;
     CHECK(cudaGetDevice(&device));
     CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
     CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, walk_kernel, WARP, sizeof(Workspace)));
-    const size_t fitting = (size_t)multiprocessors * (size_t)(resident > 0 ? resident : 1);
-    const size_t warps = fitting < most_batches ? fitting : most_batches;
-    task.scratch = reserve<char>(scratch, warps * scratch_bytes(task.tuning));
+    const size_t fitting = (size_t)multiprocessors * (size_t)(resident > 0 ? resident : 1),
+                 useful = divide_up(task.sink_count, FEWEST_SINKS_A_WARP);
+    const size_t warps = fitting < useful ? fitting : useful;
+    task.scratch = reserve<char>(&blocks->scratch, warps * scratch_bytes(task.tuning));
+    task.offer_room = (unsigned)warps * OFFER_ROOM_A_WARP;
+    task.offers = reserve<Offer>(&blocks->offers, task.offer_room);
+    task.offer_places = zeroed<unsigned>(&blocks->offer_places, task.offer_room);
     launch(walk_kernel, warps, WARP, sizeof(Workspace), task);
 }
 

@@ -1,7 +1,9 @@
 /* The state of a warp in the walk. A block is one warp.
  *
  * Whatever describes the sink at hand is the same in all lanes. One lane writes it to memory,
- * and the others read it after the next __syncwarp(). */
+ * and the others read it after the next __syncwarp().
+ *
+ * The including file says whether this is the walk of a split's SHORT_RANGE. */
 #pragma once
 
 #include "gpu/order/common.cuh"
@@ -71,6 +73,7 @@ struct Workspace {
     Sink sink;
     uint32_t stack[STACK_ROOM];
     uint32_t steps[STEP_KINDS];
+    int oldest_part;
     union {
         FarLists far;
         NearLists near;
@@ -105,34 +108,58 @@ DEVICE_INLINE void body_offset(const WalkTask &task, uint32_t body, const double
         offset[k] = (float)(__ldg(task.bodies.position[k] + body) * task.method.length_scale - origin[k]);
 }
 
+DEVICE_INLINE uint32_t image_bits(uint32_t id) { return SHORT_RANGE ? id >> IMAGE_SHIFT << IMAGE_SHIFT : 0; }
+
+DEVICE_INLINE size_t node_of(uint32_t id) { return id - image_bits(id); }
+
+/* The centre of the sink at hand, as this source's image sees it. */
+DEVICE_INLINE void origin_for(const WalkTask &task, uint32_t id, double origin[3])
+{
+    for (int k = 0; k < 3; k++) {
+        origin[k] = workspace().sink.centre[k];
+        if (SHORT_RANGE)
+            origin[k] -= __ldg(&task.shifts[id >> IMAGE_SHIFT][k]);
+    }
+}
+
 /* A node relative to the sink at hand. Node 0 serves lanes that have none. */
 DEVICE_INLINE Nodes load_node(const WalkTask &task, uint32_t id)
 {
-    const Sink &sink = workspace().sink;
-    const Node *node = task.sources.nodes + id;
+    const Node *node = task.sources.nodes + node_of(id);
     const double2 xy = __ldg((const double2 *)node->centre),
                   z_radius = __ldg((const double2 *)node->centre + 1);
     const float4 rest = __ldg((const float4 *)&node->spread);
-    return Nodes{(float)(xy.x - sink.centre[0]),
-                 (float)(xy.y - sink.centre[1]),
-                 (float)(z_radius.x - sink.centre[2]),
+    double origin[3];
+    origin_for(task, id, origin);
+    return Nodes{(float)(xy.x - origin[0]),
+                 (float)(xy.y - origin[1]),
+                 (float)(z_radius.x - origin[2]),
                  (float)z_radius.y,
                  rest.x,
                  rest.y,
-                 larger(rest.z, sink.softening),
+                 larger(rest.z, workspace().sink.softening),
                  (vint)__float_as_uint(rest.w)};
 }
 
+DEVICE_INLINE void load_moments(const WalkTask &task, uint32_t id, float *moments)
+{
+    load_quads<STRIDE>(task.sources.moments + node_of(id) * STRIDE, moments);
+}
+
+/* Its first body, and their count with the bits of its image. */
 DEVICE_INLINE uint2 load_leaf(const WalkTask &task, uint32_t id)
 {
-    return __ldg((const uint2 *)&task.sources.nodes[id].first);
+    const uint2 leaf = __ldg((const uint2 *)&task.sources.nodes[node_of(id)].first);
+    return uint2{leaf.x, leaf.y | image_bits(id)};
 }
 
 /* Body j of a leaf, relative to the sink at hand. Past the last they are massless and far away. */
 DEVICE_INLINE float4 load_leaf_point(const WalkTask &task, uint2 leaf, unsigned j)
 {
-    return j < leaf.y ? load_point(task.sources, task.method, leaf.x + j, workspace().sink.centre)
-                      : float4{FAR_AWAY, 0, 0, 0};
+    double origin[3];
+    origin_for(task, leaf.y, origin);
+    return j < leaf.y - image_bits(leaf.y) ? load_point(task.sources, task.method, leaf.x + j, origin)
+                                           : float4{FAR_AWAY, 0, 0, 0};
 }
 
 /* Sources that have yet to be tested: the children of opened nodes, depth first, and then the
@@ -159,12 +186,12 @@ DEVICE_INLINE uint32_t take_source(Queue *queue)
     return id;
 }
 
-DEVICE_INLINE void open_sources(Queue *queue, int32_t child, bool opened)
+DEVICE_INLINE void open_sources(Queue *queue, uint32_t child, bool opened)
 {
     const unsigned lanes = lanes_where(opened);
     if (opened)
         for (unsigned side = 0; side < 2; side++)
-            workspace().stack[queue->height + 2 * rank_among(lanes) + side] = (uint32_t)child + side;
+            workspace().stack[queue->height + 2 * rank_among(lanes) + side] = child + side;
     queue->height += 2 * __popc(lanes);
     __syncwarp();
 }

@@ -41,14 +41,16 @@ static void add_group(const Direct *direct, const Group *group, const Target *ta
     }
 }
 
-void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t count, ExactForce *forces)
+void FOR_REAL(direct_sample)(const Direct *direct, const Bodies *targets, const uint32_t *index, size_t count,
+                             ExactForce *forces)
 {
     const Bodies *bodies = direct->bodies;
     Target *own = memory_allocate(count, sizeof *own);
     for (size_t t = 0; t < count; t++) {
+        const size_t i = index ? index[t] : t;
         for (int k = 0; k < 3; k++)
-            own[t].position[k] = REAL_COLUMNS(bodies)->position[k][index[t]];
-        own[t].softening = direct->settings->softening[bodies->type[index[t]]];
+            own[t].position[k] = REAL_COLUMNS(targets)->position[k][i];
+        own[t].softening = direct->settings->softening[targets->type[i]];
     }
     Gathered all = comm_gather(own, count, sizeof *own);
     const size_t total = all.start[comm_size()];
@@ -63,7 +65,7 @@ void FOR_REAL(direct_sample)(const Direct *direct, const uint32_t *index, size_t
     for (size_t t = 0; t < count; t++) {
         const ExactSum *sum = &sums[all.start[comm_rank()] + t];
         const real coincident =
-            coincident_potential(sum->coincident, bodies->mass[index[t]], own[t].softening);
+            coincident_potential(sum->coincident, targets->mass[index ? index[t] : t], own[t].softening);
         for (int k = 0; k < 3; k++)
             forces[t].acceleration[k] = constant * sum->acceleration[k];
         forces[t].potential = -constant * (sum->potential + coincident);
@@ -85,7 +87,7 @@ void FOR_REAL(direct_compute)(const Direct *direct, const uint32_t *index, size_
     ExactForce *forces = memory_allocate(count < most ? count : most, sizeof *forces);
     for (size_t round = 0; round < rounds; round++) {
         const Span share = span_share(count, round, rounds);
-        FOR_REAL(direct_sample)(direct, index + share.first, share.end - share.first, forces);
+        FOR_REAL(direct_sample)(direct, bodies, index + share.first, share.end - share.first, forces);
         for (size_t t = share.first; t < share.end; t++) {
             const ExactForce *force = &forces[t - share.first];
             const uint32_t i = index[t];

@@ -17,13 +17,14 @@ static inline vfloat inverse_root(vfloat v)
 
 static inline vfloat norm2(vfloat x, vfloat y, vfloat z) { return x * x + y * y + z * z; }
 
+/* For exponents from 1 to 8. nvcc would not unroll a loop. */
 static inline vfloat power(vfloat x, int exponent)
 {
-    const vfloat square = x * x;
-    vfloat result = exponent & 1 ? x : square;
-    for (int left = (exponent - 1) / 2; left > 0; left--)
-        result *= square;
-    return result;
+    const vfloat square = x * x, fourth = square * square, first = exponent & 1 ? x : square;
+    return exponent < 3   ? first
+           : exponent < 5 ? first * square
+           : exponent < 7 ? first * fourth
+                          : first * square * fourth;
 }
 
 static inline float larger(float a, float b) { return a > b ? a : b; }

@@ -31,18 +31,17 @@ ALWAYS_INLINE void newton_derivatives(int order, vfloat *g)
         g[k] = g[k - 1] * (float)(1 - 2 * k);
 }
 
-/* Replaces the Newtonian g[0 .. order] in the lanes that the spline reaches. */
-ALWAYS_INLINE void spline_derivatives(int order, vfloat r2, vfloat softening, vfloat *g)
+/* Returns u. Beyond the spline's reach t is 0, which gives Newton's law. */
+ALWAYS_INLINE vfloat spline_derivatives(int order, vfloat r2, vfloat softening, vfloat *g)
 {
-    const vfloat reach = (float)SPLINE_REACH * softening, q2 = r2 / (reach * reach);
+    const vfloat core = (float)(SPLINE_REACH / 2) * softening, per_core = 1 / core;
     /* The singular terms multiply higher powers of s, and vanish with it. */
-    const vfloat per_q = inverse_root(maximum(q2, splat(1e-8F)));
-    const vfloat q = q2 * per_q, s = q + q, t = 1 - q, inverse = 0.5F * per_q;
-    const vmask inner = less(q2, splat(0.25F)), reached = less(q2, splat(1));
-#define SPLINE_DERIVATIVE(k)                                  \
-    if (order >= (k))                                         \
-    g[k] = choose(inner, SPLINE_INNER_##k(float, s, inverse), \
-                  choose(reached, SPLINE_OUTER_##k(float, t), g[k]))
+    const vfloat per_r = inverse_root(maximum(r2, 4e-8F * core * core));
+    const vfloat s = r2 * per_r * per_core, t = maximum(1 - 0.5F * s, splat(0)), inverse = per_r * core;
+    const vmask inner = less(s, splat(1));
+#define SPLINE_DERIVATIVE(k) \
+    if (order >= (k))        \
+    g[k] = choose(inner, SPLINE_INNER_##k(float, s, inverse), SPLINE_OUTER_##k(float, t))
     SPLINE_DERIVATIVE(0);
     SPLINE_DERIVATIVE(1);
     SPLINE_DERIVATIVE(2);
@@ -51,14 +50,15 @@ ALWAYS_INLINE void spline_derivatives(int order, vfloat r2, vfloat softening, vf
     SPLINE_DERIVATIVE(5);
     SPLINE_DERIVATIVE(6);
     SPLINE_DERIVATIVE(7);
+    return minimum(per_r, per_core);
 }
 
 /* Returns u. `reached` may be false only if the spline reaches no lane. */
 ALWAYS_INLINE vfloat radial(Kernel kernel, bool reached, int order, vfloat r2, vfloat softening, vfloat *g)
 {
-    newton_derivatives(order, g);
     if (reached)
-        spline_derivatives(order, r2, softening, g);
+        return spline_derivatives(order, r2, softening, g);
+    newton_derivatives(order, g);
     return inverse_root(softened_distance2(kernel, r2, softening));
 }
 

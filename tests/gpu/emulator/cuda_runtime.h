@@ -152,6 +152,9 @@ inline void atomicMax(unsigned long long *greatest, unsigned long long value)
     *greatest = value > *greatest ? value : *greatest;
 }
 
+inline void __threadfence(void) {}
+inline void __nanosleep(unsigned) {}
+
 template <class T> inline T __ldg(const T *from) { return *from; }
 template <class T> inline T min(T a, T b) { return a < b ? a : b; }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
