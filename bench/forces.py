@@ -7,15 +7,12 @@ seconds for the collision; it is timed in every round, so that the ratios share 
 """
 
 import argparse
-import os
-import shlex
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from workloads import collision, command, cusp, environment, forces, orbis
+from workloads import Case, collision, cusp, forces, orbis, peak_memory, timed_rounds
 
 INPUTS = {
     "collision": (collision(2**20), 0.01),
@@ -23,13 +20,6 @@ INPUTS = {
     "odd": (collision(1_000_003), 0.01),
 }
 PLUMMER = "gravity.kernel=plummer"
-
-
-class Case(NamedTuple):
-    system: str
-    words: tuple[str, ...] = ()
-    ranks: int = 1
-    threads: int = 1
 
 
 CASES = [
@@ -56,13 +46,7 @@ def evaluate(inputs: Path, case: Case, repeat: int) -> dict[str, Any]:
 
 
 def speed(inputs: Path, beside: str | None, rounds: int) -> None:
-    reports: dict[Case, list[dict[str, Any]]] = {case: [] for case in CASES}
-    others = []
-    for _ in range(rounds):
-        if beside:
-            others.append(float(subprocess.check_output(shlex.split(beside)).split()[0]))
-        for case in CASES:
-            reports[case].append(evaluate(inputs, case, repeat=3))
+    reports, others = timed_rounds(CASES, lambda case: evaluate(inputs, case, repeat=3), beside, rounds)
     first = [report["seconds"] / report["bodies"] for report in reports[CASES[0]]]
     print("system, settings, ranks, threads: best seconds, median time a body over the first row's, p99")
     for case, own in reports.items():
@@ -90,10 +74,7 @@ def balance(inputs: Path) -> None:
 
 def memory(folder: Path, bodies: int = 10**7) -> None:
     words = ["run", *collision(bodies), "time.step=0.01", "time.end=0.01", f"output.dir={folder / 'run'}"]
-    program = command(*words)
-    _, status, usage = os.wait4(os.posix_spawn(program[0], program, environment()), 0)
-    assert status == 0
-    print(f"peak memory of a run of {bodies:g} bodies: {usage.ru_maxrss * 1024 / bodies:.0f} bytes a body")
+    print(f"peak memory of a run of {bodies:g} bodies: {peak_memory(*words) / bodies:.0f} bytes a body")
 
 
 def main() -> None:

@@ -3,10 +3,12 @@
 import csv
 import json
 import os
+import shlex
 import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 PROGRAM = os.environ.get("ORBIS", str(Path(__file__).resolve().parents[1] / "build/orbis"))
 ANYWHERE = {
@@ -15,6 +17,14 @@ ANYWHERE = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
 }
 Log = dict[str, list[float]]
+Report = dict[str, Any]
+
+
+class Case(NamedTuple):
+    system: str
+    words: tuple[str, ...] = ()
+    ranks: int = 1
+    threads: int = 1
 
 
 def command(*words: object, ranks: int = 1) -> list[str]:
@@ -41,6 +51,28 @@ def forces(
     arguments = ["forces", snapshot, "units.system=nbody", *words, "--repeat", repeat]
     report: dict[str, Any] = json.loads(orbis(*arguments, ranks=ranks, threads=threads))
     return report
+
+
+def peak_memory(*words: object) -> int:
+    """The resident bytes of a command on one rank."""
+    program = command(*words)
+    _, status, usage = os.wait4(os.posix_spawn(program[0], program, environment()), 0)
+    assert status == 0
+    return usage.ru_maxrss * 1024
+
+
+def timed_rounds(
+    cases: list[Case], evaluate: Callable[[Case], Report], beside: str | None, rounds: int
+) -> tuple[dict[Case, list[Report]], list[float]]:
+    """Each case's reports, and the seconds that the command `beside` printed in the same rounds."""
+    reports: dict[Case, list[Report]] = {case: [] for case in cases}
+    others = []
+    for _ in range(rounds):
+        if beside:
+            others.append(float(subprocess.check_output(shlex.split(beside)).split()[0]))
+        for case in cases:
+            reports[case].append(evaluate(case))
+    return reports, others
 
 
 def read_log(path: Path) -> Log:
