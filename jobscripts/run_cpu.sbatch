@@ -10,7 +10,7 @@
 #SBATCH --signal=B:USR1@300
 #SBATCH --requeue
 #SBATCH --open-mode=append
-# module load gcc openmpi hdf5 gsl
+# module load gcc openmpi hdf5 fftw gsl
 : "${ORBIS_HOME:=}" # the source tree; needed only if this file has been copied out of it
 : "${MPIRUN:=mpirun}"
 : "${RANKS_PER_NODE:=2}" # one for each socket; their threads take all cores

@@ -11,7 +11,7 @@
 #SBATCH --signal=B:USR1@300
 #SBATCH --requeue
 #SBATCH --open-mode=append
-# module load gcc openmpi hdf5 gsl cuda
+# module load gcc openmpi hdf5 fftw gsl cuda
 : "${ORBIS_HOME:=}" # the source tree; needed only if this file has been copied out of it
 : "${MPIRUN:=mpirun}"
 : "${RANKS_PER_NODE:=${SLURM_GPUS_ON_NODE:-1}}"

@@ -9,7 +9,7 @@
 #SBATCH --nodes=1
 #SBATCH --exclusive
 #SBATCH --time=02:00:00
-# module load gcc openmpi hdf5 gsl
+# module load gcc openmpi hdf5 fftw gsl
 : "${ORBIS_HOME:=}" # the source tree; needed only if this file has been copied out of it
 : "${MPIRUN:=mpirun}"
 : "${DEVICE:=cpu}"

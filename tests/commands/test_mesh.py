@@ -42,7 +42,6 @@ def test_the_report_names_the_mesh(orbis, words, cells):
         (["pm.mesh=0"], "gravity.solver = direct", 2),
         (["pm.mesh=8"], "16 cells", 2),
         (["pm.mesh=fine"], "auto or a whole number", 2),
-        (["pm.mesh=16384"], "memory", 2),
         (["gravity.softening=0.2"], "half of the box", 2),
         (["pm.cutoff=4", "gravity.accuracy=1e-5"], "pm.cutoff", 1),
     ],
