@@ -5,6 +5,7 @@
 
 #include "cli/say.h"
 #include "core/text.h"
+#include "gpu/gpu.h"
 #include "mpi/comm.h"
 #include "mpi/placement.h"
 
@@ -26,10 +27,27 @@ static void say_binding(const Placement *placement)
     gathered_free(&sets);
 }
 
-void say_machine(void)
+static void say_devices(const char *gpu)
+{
+    char own[sizeof((Gpu){0}).name] = {0};
+    snprintf(own, sizeof own, "%s", gpu);
+    Gathered names = comm_gather(own, comm_rank() < RANKS_SHOWN, sizeof own);
+    const size_t shown = names.start[comm_size()];
+    char *line = NULL;
+    for (size_t rank = 0; rank < shown; rank++)
+        string_append(&line, "%srank %zu on %s", rank ? "; " : "", rank,
+                      (char *)names.data + rank * sizeof own);
+    say("GPUs: %s%s", line, shown < (size_t)comm_size() ? "; ..." : "");
+    free(line);
+    gathered_free(&names);
+}
+
+void say_machine(const char *gpu)
 {
     const Placement placement = placement_find();
     say_binding(&placement);
+    if (gpu && comm_size() > 1)
+        say_devices(gpu);
     /* On the worst node, or rank. */
     enum { IDLE, CROWDED, FAULTS };
     double worst[FAULTS] = {[IDLE] = placement.granted_cores - placement.reached_cores,

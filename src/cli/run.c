@@ -1,6 +1,7 @@
 /* orbis run: substeps from the start or a checkpoint to the end, with the output that is due after each. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "analysis/collision.h"
 #include "analysis/power.h"
@@ -84,7 +85,7 @@ static void announce(const Run *run)
     say("Running %" PRIu64 " bodies from %s = %g to %g into %s; ranks: %d, threads each: %d, solver: %s (%s)",
         run->integrator->body_count, symbol_of(run), run->snapshot.header.time, run->parameters->time.end,
         run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->hardware);
-    say_machine();
+    say_machine(strcmp(forces->device, "gpu") == 0 ? forces->hardware : NULL);
     if (forces->mesh)
         say("A mesh of %" PRIu64 " cells a side supplies the long range, split off at r_s = %.3g",
             forces->mesh, forces->split_scale);

@@ -71,7 +71,7 @@ static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels
                                      .softening = gravity->settings.softening,
                                      .order = method.order};
     residence_start(&gravity->residence);
-    gravity->verified = !gpu;
+    gravity->verified = !gpu || settings->box > 0; /* where every check is against the CPU's sums */
     gravity->direct = (Direct){.settings = &gravity->settings,
                                .kernels = kernels,
                                .heap = &gravity->heap,
@@ -235,7 +235,7 @@ static bool verify_if_due(Gravity *gravity, GravityRequest request, Error *error
     if (gravity->verified || request.level > 0)
         return true;
     gravity->verified = true;
-    const bool right = verify_gpu(&gravity->direct, gravity->solver, error);
+    const bool right = verify_gpu(&gravity->direct, gravity->solver, gravity->tree.mesh.side, error);
     timers_charge(gravity->timers, PHASE_CHECK);
     return right;
 }

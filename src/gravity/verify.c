@@ -30,13 +30,12 @@ static double force_error(const double acceleration[3], const ExactForce *exact)
     return exact->pull > 0 ? difference / exact->pull : 0;
 }
 
-/* In a periodic box it passes through zero. */
-static double potential_error(const Direct *direct, double potential, const ExactForce *exact)
+static double potential_error(double potential, const ExactForce *exact)
 {
-    return exact->potential < 0 && direct->settings->box == 0 ? fabs(potential / exact->potential - 1) : 0;
+    return exact->potential < 0 ? fabs(potential / exact->potential - 1) : 0;
 }
 
-bool verify_gpu(const Direct *direct, Solver solver, Error *error)
+bool verify_gpu(const Direct *direct, Solver solver, bool meshed, Error *error)
 {
     residence_fetch(direct->residence);
     Direct on_cpu = *direct;
@@ -53,14 +52,14 @@ bool verify_gpu(const Direct *direct, Solver solver, Error *error)
         const double result[3] = {bodies->acceleration[0][i], bodies->acceleration[1][i],
                                   bodies->acceleration[2][i]};
         totals[SUMS] +=
-            force_error(on_gpu[s].acceleration, exact) + potential_error(direct, on_gpu[s].potential, exact);
-        totals[RESULTS] += force_error(result, exact) + potential_error(direct, bodies->potential[i], exact);
+            force_error(on_gpu[s].acceleration, exact) + potential_error(on_gpu[s].potential, exact);
+        totals[RESULTS] += force_error(result, exact) + potential_error(bodies->potential[i], exact);
     }
     free(on_gpu);
     sample_free(&sample);
     const double allowed[] = {[SUMS] = EXACT_ERROR, [RESULTS] = allowed_error(direct->settings, solver)};
     comm_sum(totals, COUNT + 1);
-    for (int kind = SUMS; kind <= RESULTS; kind++)
+    for (int kind = SUMS; kind <= (meshed ? SUMS : RESULTS); kind++)
         if (!(totals[kind] <= allowed[kind] * totals[COUNT]))
             return error_failure(
                 error,

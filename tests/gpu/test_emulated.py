@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import test_forces
+from conftest import REPOSITORY
 from galaxy_tools import NBODY, keys, length, load, read_log, write_table
 from resume_tools import collision, stop_after
 from test_resuming import check_resumes_exactly
@@ -76,6 +77,16 @@ def test_a_run_may_change_device_and_still_follows_the_cpu(orbis, more):
     np.testing.assert_allclose(*energies, rtol=1e-4)
 
 
+def test_diagnostics_that_stay_on_the_device_match_the_snapshot(orbis):
+    orbis("run", *short_collision(measure_galaxies="no"), GPU)
+    bodies = load(orbis.folder / "output/snapshot_0002.hdf5")
+    log = read_log(orbis.folder / "output/diagnostics.csv")
+    assert log["kinetic"][-1] == pytest.approx(bodies.m @ length(bodies.v) ** 2 / 2, rel=1e-13)
+    spin = bodies.m @ np.cross(bodies.x, bodies.v)
+    assert log["angular_momentum_z"][-1] == pytest.approx(spin[2], rel=1e-12)
+    assert abs(log["energy_error"]).max() < 1e-3
+
+
 def test_a_tight_binary_goes_to_the_host_as_an_inner_system(orbis):
     """It needs 2^9 steps for each of the others', which would take minutes here if all drifted with it."""
     random = np.random.default_rng(1)
@@ -116,6 +127,27 @@ def test_ranks_take_the_devices_in_turn(orbis, forces):
     two = {"EMULATED_DEVICES": "2", "EMULATED_FAULT": "second"}
     assert json.loads(orbis(*forces, env=two).stdout)["device"] == "gpu"
     assert "GPU 1 cannot be used" in orbis.refusal(*forces, env=two, ranks=3, status=1)
+
+
+def test_a_run_names_the_device_of_each_rank(orbis):
+    words = ["run", *short_collision(time_max_steps=1), GPU]
+    stderr = orbis(*words, env={"EMULATED_DEVICES": "2"}, ranks=2).stderr
+    assert "rank 0 on emulated GPU, device 0; rank 1 on emulated GPU, device 1" in stderr
+
+
+def test_a_box_on_the_gpu_follows_the_cpu_and_resumes_bit_for_bit(orbis):
+    words = [
+        REPOSITORY / "ics/cosmic_web.ini",
+        "ic.lattice=10",
+        "box.size=10",
+        "time.end_redshift=9",
+        "output.redshifts=20",
+    ]
+    for device in ["cpu", "gpu"]:
+        orbis("run", *words, f"gravity.device={device}", f"output.dir={device}")
+    ours, theirs = (load(orbis.folder / name / "snapshot_0002.hdf5") for name in ["gpu", "cpu"])
+    assert length(ours.v - theirs.v).max() < 3e-3 * length(theirs.v).max()
+    check_resumes_exactly(orbis, [*words, GPU], 2)
 
 
 @pytest.mark.parametrize(

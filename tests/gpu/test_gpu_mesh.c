@@ -10,9 +10,10 @@ void add_cpu_tests(TCase *tests);
 
 START_TEST(the_gpu_keeps_the_promise_in_a_box)
 {
-    Trial *trial = trial_start(&boxes[_i], periodic((GravitySettings){.device = DEVICE_GPU,
-                                                                      .kernel = (Kernel)(_i % 2),
-                                                                      .mesh = _i % 3 ? 0 : 40}));
+    Trial *trial =
+        trial_start(&boxes[_i], periodic((GravitySettings){.device = DEVICE_GPU,
+                                                           .kernel = (Kernel)(_i % 2),
+                                                           .mesh = boxes[_i].count > 600 ? 0 : 40}));
     ck_assert(strcmp(gravity_state(trial->gravity)->device, "gpu") == 0);
     assert_promise(trial, 0);
     trial_end(trial);
