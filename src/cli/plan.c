@@ -104,8 +104,9 @@ static size_t stepping_bytes(const TimeSettings *time)
 
 size_t plan_bytes_per_body(const Parameters *parameters, uint64_t total)
 {
-    return stepping_bytes(&parameters->time) +
-           (size_t)(power_bytes(power_mesh_side(parameters, total)) / (double)total);
+    const double meshes =
+        gravity_mesh_bytes(&parameters->gravity, total) + power_bytes(power_mesh_side(parameters, total));
+    return stepping_bytes(&parameters->time) + (size_t)(meshes / (double)total);
 }
 
 bool plan_check_span(const Parameters *parameters, double start, Error *error)

@@ -42,11 +42,14 @@ void run_log_list_state(RunLog *log, Ledger *ledger)
         LEDGER_ADD(ledger, "log.cosmic", log->cosmic);
 }
 
-/* A parabolic encounter has no energy to compare with, so its kinetic and potential energy stand in. */
-static double energy_error(const Conserved *first, const Conserved *now)
+/* A parabolic encounter has no energy to compare with, so its kinetic and potential energy stand in.
+ * Nor has a box, whose potential has no natural zero. */
+static double energy_error(const Conserved *first, const Conserved *now, bool periodic)
 {
     const double energy = fabs((double)first->energy), parts = first->kinetic + fabs(first->potential);
-    const double scale = energy > 1e-6 * parts ? energy : parts;
+    const double scale = periodic                ? fmax(now->kinetic, fabs(now->potential))
+                         : energy > 1e-6 * parts ? energy
+                                                 : parts;
     return scale > 0 ? (double)(now->energy - first->energy) / scale : 0;
 }
 
@@ -65,8 +68,8 @@ static bool log_timing(RunLog *log, const Timers *timers, double time, Error *er
 bool run_log_state(RunLog *log, const Integrator *integrator, double time, const Conserved *now, Error *error)
 {
     const System *system = &integrator->system;
-    log->energy_error =
-        log->comoving ? cosmic_energy_error(log->cosmic, now, time) : energy_error(&log->first, now);
+    log->energy_error = log->comoving ? cosmic_energy_error(log->cosmic, now, time)
+                                      : energy_error(&log->first, now, system->physics->box > 0);
     log->worst_energy_error = fmax(log->worst_energy_error, fabs(log->energy_error));
     const double *p = now->momentum, *l = now->angular_momentum, *c = now->centre_of_mass;
     // clang-format off

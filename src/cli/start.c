@@ -11,6 +11,7 @@
 #include "cli/say.h"
 #include "cli/universe.h"
 #include "core/memory.h"
+#include "gravity/gravity.h"
 #include "ic/galaxies.h"
 #include "ic/labels.h"
 #include "ic/lattice.h"
@@ -296,6 +297,12 @@ static void fill_physics(Parameters *parameters, const SnapshotHeader *header)
     parameters->gravity.box = header->box_size;
 }
 
+static bool check_room_for_mesh(const Parameters *parameters, uint64_t total, Error *error)
+{
+    const double bytes = gravity_mesh_bytes(&parameters->gravity, total) / (double)total;
+    return capacity_check("with this pm.mesh", total, RUN_BYTES_PER_BODY + (size_t)bytes, error);
+}
+
 bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
 {
     SnapshotSource source;
@@ -311,7 +318,7 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
     if (start->header.comoving && start->header.hubble == 0)
         say("Forces do not depend on h, but snapshots will state h = 1; cosmology.hubble gives the true one");
     fill_physics(parameters, &start->header);
-    return true;
+    return check_room_for_mesh(parameters, counts_total(source.counts), error) || discard(start);
 }
 
 bool start_again(Parameters *parameters, const Snapshot *resumed, Error *error)

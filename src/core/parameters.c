@@ -183,7 +183,7 @@ bool parameters_set(Parameters *parameters, Text key, Text value, size_t line, E
     given.has_unit = taken && parameter_has_unit(row, value);
     parameters->given = with_one_more(parameters->given, &parameters->given_count, sizeof given);
     parameters->given[parameters->given_count - 1] = given;
-    if (!taken || !row->redshift_of)
+    if (!taken || !row || !row->redshift_of)
         return taken;
     char *times = scale_factors(parameters, row);
     const bool passed = parameters_set(parameters, text_of(row->redshift_of), text_of(times), line, error);

@@ -8,7 +8,8 @@
 #include "core/error.h"
 #include "core/ledger.h"
 
-/* It goes up whenever a column or a ledger entry comes, goes or changes its meaning. */
+/* It goes up whenever a column or a ledger entry comes, goes or changes its meaning, for a run that
+ * the last release could make. */
 enum { CHECKPOINT_FORMAT_VERSION = 1 };
 
 /* The file is on the disk before it takes its name, and one that had the name moves to `previous`.

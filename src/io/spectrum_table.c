@@ -76,7 +76,7 @@ static void read_rows(const Source *source, SpectrumTable *table, Error *error)
     lines_open(&lines, source);
     size_t room[2] = {0};
     for (Text line; error->status == STATUS_DONE && lines_next(&lines, &line, error);) {
-        double pair[2];
+        double pair[2] = {0};
         const size_t count = line_is_row(line) ? take_row(line, pair) : 0;
         if (!table->rows && count < 2) {
             take_header(line, source->path, table, error);

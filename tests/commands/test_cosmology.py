@@ -57,8 +57,8 @@ def test_a_pancake_follows_zeldovichs_solution(orbis, omegas, ranks):
 
 def test_the_largest_modes_grow_linearly(orbis):
     """A lattice holds back shorter waves, by the square of its spacing over their length."""
-    keys = ["ic.redshift=9", "ic.amplitudes=fixed", "time.end_redshift=0", "time.step=0.1"]
-    orbis("run", *lattice(28, 1000, sigma8=0.3), *keys)
+    keys = ["ic.redshift=9", "ic.amplitudes=fixed", "time.end_redshift=0"]
+    orbis("run", *lattice(32, 1000, sigma8=0.3), *keys)
     first, last = (table(orbis.folder / f"output/power_000{n}.csv")["power"][0] for n in (0, 1))
     assert np.sqrt(last / first) == pytest.approx(growth(1) / growth(0.1), rel=5e-3)
 
@@ -256,6 +256,8 @@ def test_compare_and_render_see_through_the_walls(orbis):
         ({}, ["box.periodic=yes"], ["cosmology.comoving=yes"]),
         ({}, ["box.periodic=no", "cosmology.comoving=yes"], ["needs a periodic box"]),
         ({}, [*COMOVING, "time.integrator=rk4"], ["only the leapfrog"]),
+        ({}, [*COMOVING, "gravity.solver=tree", "pm.mesh=16384"], ["pm.mesh", "GB of memory"]),
+        ({}, [*COMOVING, "measure.power_mesh=65536"], ["measure.power_mesh", "GB of memory"]),
         ({}, [*COMOVING, "time.step=2"], ["ln a"]),
         ({}, [*COMOVING, "time.end_redshift=3"], ["0.25", "start at 0.5"]),
         ({}, ["box.periodic=yes", "cosmology.comoving=no", "output.redshifts=1"], ["expanding universe"]),
@@ -268,15 +270,16 @@ def test_a_box_that_would_run_wrongly_is_refused(orbis, header, keys, words):
     assert not list(orbis.folder.glob("output/*"))
 
 
-def test_gadgets_example_box_begins_to_grow(orbis, data):
+def test_gadgets_example_box_runs_to_the_present(orbis, data):
     keys = [
         "input.gas=collisionless",
         "box.size=50000",
         "cosmology.omega_matter=0.3",
         "gravity.softening=600",
     ]
-    path = data / "gadget2/lcdm_gas_littleendian.dat"
-    said = orbis("run", f"input.file={path}", *COMOVING, *keys, "time.end_redshift=8", ranks=2).stderr
-    assert "in cosmological_kpc units" in said
-    first, last = (table(orbis.folder / f"output/power_000{n}.csv")["power"][0] for n in (0, 1))
-    assert np.sqrt(last / first) == pytest.approx(growth(1 / 9) / growth(1 / 11), rel=0.01)
+    keys += [f"input.file={data}/gadget2/lcdm_gas_littleendian.dat", "output.redshifts=8", "time.step=0.05"]
+    assert "in cosmological_kpc units" in orbis("run", *COMOVING, *keys, "time.end_redshift=0").stderr
+    first, early = (table(orbis.folder / f"output/power_000{n}.csv")["power"][0] for n in (0, 1))
+    assert np.sqrt(early / first) == pytest.approx(growth(1 / 9) / growth(1 / 11), rel=0.01)
+    log = table(orbis.folder / "output/diagnostics.csv")
+    assert log["time"][-1] == 1 and np.abs(log["energy_error"]).max() < 3e-3
