@@ -1,6 +1,7 @@
 #include "cli/machine.h"
 
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/say.h"
