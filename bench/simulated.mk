@@ -5,9 +5,14 @@ SIMULATED_CALLS = omp_get_wtime posix_memalign free memory_peak checkpoint_write
 
 # Not smpicc, whose macros would put the lock's own thread on the simulated clock.
 simulated:
-	@+$(MAKE) --no-print-directory BUILD=$(BUILD)/simulated $(BUILD)/simulated/orbis.so CFLAGS=-O3 NVCC= \
+	@+$(MAKE) --no-print-directory BUILD=$(BUILD)/simulated CFLAGS=-O3 NVCC= \
+	    $(BUILD)/simulated/orbis.so $(BUILD)/simulated/steady_clock.so \
 	    MPICC='$(CC) -I$(SMPI_INCLUDE) -DSMPI_NO_OVERRIDE_MALLOC -fPIC -fno-semantic-interposition'
 
 $(BUILD)/orbis.so: LDFLAGS += -shared -Wl,-Bsymbolic $(SIMULATED_CALLS:%=-Wl,--wrap=%) -Wl,--no-as-needed -lsimgrid
-$(BUILD)/orbis.so: $(CLI_OBJECTS) $(BUILD)/bench/simulated.o $(BUILD)/liborbis.a
+$(BUILD)/orbis.so: $(CLI_OBJECTS) $(call objects,bench/simulated.c bench/simulated_transposition.c) \
+    $(BUILD)/liborbis.a
 	$(LINK)
+
+$(BUILD)/steady_clock.so: $(BUILD)/bench/steady_clock.o
+	$(CC) -shared $^ -o $@

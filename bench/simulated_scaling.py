@@ -39,7 +39,7 @@ SETTINGS = {
     "smpi/test": "0",
     "smpi/wtime": "0",
     "smpi/iprobe": "0",
-    "smpi/allreduce": "rab_rdb",
+    "smpi/allreduce": "rdb",
     "smpi/allgather": "bruck",
     "smpi/allgatherv": "mpich_rdb",
     "smpi/alltoall": "bruck",
@@ -49,6 +49,18 @@ SETTINGS = {
 
 # The ranks share one heap. If it shrank, each would pay for faulting in the pages that another had freed.
 ENVIRONMENT = {"OMP_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": str(1 << 40), "MALLOC_MMAP_MAX_": "0"}
+
+
+def collision(bodies: int) -> list[str]:
+    return [f"{REPOSITORY}/jobscripts/study.ini", *(f"galaxy.{name}.bodies={bodies // 2}" for name in "ab")]
+
+
+def box(bodies: int) -> list[str]:
+    side = round(bodies ** (1 / 3))
+    return [f"{REPOSITORY}/bench/box_study.ini", f"ic.lattice={side}", f"box.size={side}"]
+
+
+PROBLEMS = {"collision": collision, "box": box}
 
 
 def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
@@ -69,16 +81,13 @@ def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
         f"{scratch}/platform.xml",
         "-hostfile",
         f"{scratch}/hosts",
+        "-wrapper",
+        f"env LD_PRELOAD={options.build}/simulated/steady_clock.so",
     ]
     launcher += [
         f"--cfg={key}:{value}" for key, value in (SETTINGS | network | {"smpi/tmpdir": str(scratch)}).items()
     ]
-    run = [
-        f"{REPOSITORY}/jobscripts/study.ini",
-        f"output.dir={folder}",
-        f"time.max_steps={options.steps + 1}",
-    ]
-    run += [f"galaxy.{name}.bodies={bodies // 2}" for name in "ab"]
+    run = [*PROBLEMS[options.problem](bodies), f"output.dir={folder}", f"time.max_steps={options.steps + 1}"]
     command = [
         *launcher,
         "--log=root.thres:error",
@@ -96,6 +105,7 @@ def main() -> None:
     )
     parser.add_argument("kind", choices=["weak", "strong"])
     parser.add_argument("bodies", type=int, help="for each rank if weak, and in all if strong")
+    parser.add_argument("--problem", choices=PROBLEMS, default="collision")
     parser.add_argument("--ranks", type=int, nargs="+", default=[8, 64, 256, 1024], help="powers of two")
     parser.add_argument("--steps", type=int, default=2, help="that are measured, after one that is not")
     parser.add_argument("--speed", type=float, default=1, help="of a rank, in cores of this machine")
