@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "io/run_folder.h"
 #include "io/table.h"
+#include "mpi/orb.h"
 #include "mpi/placement.h"
 
 void job_log_start(JobLog *log, const Integrator *integrator, double job_began)
@@ -22,9 +23,9 @@ void job_log_start(JobLog *log, const Integrator *integrator, double job_began)
 
 static void compare_ranks(JobLog *log)
 {
-    comm_max(log->interactions, log->waiting);
+    comm_max(log->loads, log->waiting);
     for (size_t s = 0; s < log->waiting; s++)
-        log->levels[log->level[s]].most_interactions += log->interactions[s];
+        log->levels[log->level[s]].greatest_load += log->loads[s];
     log->waiting = 0;
 }
 
@@ -45,7 +46,7 @@ void job_log_substep(JobLog *log, bool more)
     cost->seconds += integrator->system.timers->mark - log->ended;
     log->ended = integrator->system.timers->mark;
     log->level[log->waiting] = (uint8_t)integrator->active_level;
-    log->interactions[log->waiting++] = forces->interactions;
+    log->loads[log->waiting++] = orb_load(forces->interactions, (double)forces->active_count);
     if (log->waiting == SUBSTEP_BATCH)
         compare_ranks(log);
 }
@@ -74,8 +75,8 @@ static double greatest_of(double value)
 
 static double imbalance_of(LevelCost cost)
 {
-    const double mean = mean_of(cost.interactions);
-    return mean > 0 ? cost.most_interactions / mean : 1;
+    const double mean = mean_of(orb_load(cost.interactions, cost.active));
+    return mean > 0 ? cost.greatest_load / mean : 1;
 }
 
 static bool write_levels(const JobLog *log, const char *folder, double time, Error *error)
@@ -115,8 +116,9 @@ static Row job_row(const JobLog *log, double time)
     LevelCost all = {0};
     for (int level = 0; level < STEP_LEVELS; level++) {
         all.substeps += log->levels[level].substeps;
+        all.active += log->levels[level].active;
         all.interactions += log->levels[level].interactions;
-        all.most_interactions += log->levels[level].most_interactions;
+        all.greatest_load += log->levels[level].greatest_load;
     }
     Row row = {0};
     put(&row, "time", time);

@@ -11,7 +11,7 @@ enum { STEP_LEVELS = TICK_BITS + 1, SUBSTEP_BATCH = 256 };
 /* Sums over the substeps whose longest active steps are of one level. */
 typedef struct {
     double substeps, active, seconds, interactions; /* of this rank */
-    double most_interactions;                       /* of the busiest rank in each substep */
+    double greatest_load;                           /* of the busiest rank in each substep */
 } LevelCost;
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     /* Substeps whose busiest rank is not known yet: the ranks compare a batch at a time. */
     size_t waiting;
     uint8_t level[SUBSTEP_BATCH];
-    double interactions[SUBSTEP_BATCH];
+    double loads[SUBSTEP_BATCH];
 } JobLog;
 
 /* `job_began` is a time of the wall clock. */

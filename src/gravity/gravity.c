@@ -165,10 +165,11 @@ static void report_division(Gravity *gravity)
 
 Interactions gravity_interactions(const Gravity *gravity)
 {
-    double total = gravity->state.interactions, largest = total;
-    comm_sum(&total, 1);
+    double largest = orb_load(gravity->state.interactions, (double)gravity->state.active_count);
+    double sums[2] = {gravity->state.interactions, largest};
+    comm_sum(sums, 2);
     comm_max(&largest, 1);
-    return (Interactions){total, total > 0 ? largest * comm_size() / total : 1};
+    return (Interactions){sums[0], sums[1] > 0 ? largest * comm_size() / sums[1] : 1};
 }
 
 static bool forces_are_finite(const Gravity *gravity, Error *error)

@@ -146,7 +146,7 @@ void tree_forces_walk(TreeForces *tree)
         const Forest remote = exchange_finish(exchange, &tree->method);
         timers_charge(tree->timers, PHASE_EXCHANGE);
         tree->steps->walk_remote(tree, &remote);
-        package_free_joined(&remote);
+        join_free(&remote);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
     }
     if (tree_forces_has_mesh(tree))

@@ -1,7 +1,7 @@
 /* The exchange of locally essential trees. */
 #pragma once
 
-#include "tree/package.h"
+#include "tree/join.h"
 
 typedef struct Exchange Exchange;
 
@@ -11,5 +11,5 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
 /* Fits Walk.poll. */
 void exchange_poll(void *exchange);
 
-/* What this rank's sinks need of all the others, to be freed with package_free_joined. */
+/* What this rank's sinks need of all the others, to be freed with join_free. */
 Forest exchange_finish(Exchange *exchange, const Method *method);

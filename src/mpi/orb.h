@@ -10,8 +10,16 @@ typedef struct {
     double low[3], high[3];
 } Box;
 
+/* A rank's work in body pairs. Besides its interactions, each active body costs about this much in sifting
+ * their sources and in the exchange. */
+#define ACTIVE_BODY_PRICE 1500
+static inline double orb_load(double interactions, double active)
+{
+    return interactions + ACTIVE_BODY_PRICE * active;
+}
+
 typedef struct {
-    int axis; /* -1 before the first decomposition */
+    int axis; /* 3 for a sphere; -1 before the first decomposition */
     double position;
     double tie_share; /* of the bodies exactly on the cut, the fraction that counts as below it */
 } OrbCut;
@@ -24,6 +32,6 @@ Orb orb_create(void);
 void orb_free(Orb *orb);
 
 /* Collective: moves the cuts, and the bodies to their domains. `bounds` holds all bodies of all ranks.
- * By interactions, a body weighs its cost times how often it is active. */
+ * By interactions, a body weighs its load times the weight of its step level. */
 bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds,
                  Error *error);

@@ -7,10 +7,10 @@
 #include "core/memory.h"
 #include "mpi/comm.h"
 
-enum { MOST_DEPTH = 32, TEAM_TAG = 1 };
+enum { TEAM_TAG = 1 };
 
 /* Those of this rank's teams that have been needed so far. They last as long as the job. */
-static MPI_Comm communicators[MOST_DEPTH];
+static MPI_Comm communicators[TEAM_DEPTHS];
 static int known_depth = -1;
 
 Team team_of_all(void) { return (Team){0, comm_size(), 0}; }

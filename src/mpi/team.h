@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { TEAM_DEPTHS = 32 };
+
 /* Ranks [first, end). The lower half is never the larger. */
 typedef struct {
     int first, end, depth;

@@ -6,7 +6,11 @@
 
 #include "core/memory.h"
 
-enum { BOXES = 32 };
+/* About so many whole boxes, each of so many parts. */
+enum { WHOLES = 16, PARTS = 16 };
+
+/* A part is too large if its diagonal is this many times the spread of another rank's node within it. */
+#define SWALLOWING 4
 
 static double falloff_below(const Sinks *sinks, const Method *method, Span span, Coarse usual,
                             const double anchor[3])
@@ -60,22 +64,135 @@ static DemandBox describe(const Sinks *sinks, const Method *method, SinkRun run)
     return box;
 }
 
-DemandBox *demand_describe(const Sinks *sinks, const Method *method, size_t *count)
+/* Promises no more than the least limit of its parts. */
+static DemandBox enclose(const DemandBox *parts, size_t count)
 {
-    SinkRun *runs = sinks_divide(sinks, sinks->count * 3 / (2 * BOXES), count);
-    DemandBox *boxes = memory_allocate(*count, sizeof *boxes);
-#pragma omp parallel for schedule(dynamic) if (sinks->count > THREADS_WORTHWHILE)
-    for (size_t r = 0; r < *count; r++)
-        boxes[r] = describe(sinks, method, runs[r]);
-    free(runs);
-    return boxes;
+    DemandBox whole = *parts;
+    for (const DemandBox *part = parts; part < parts + count; part++) {
+        for (int k = 0; k < 3; k++) {
+            whole.low[k] = part->low[k] < whole.low[k] ? part->low[k] : whole.low[k];
+            whole.high[k] = part->high[k] > whole.high[k] ? part->high[k] : whole.high[k];
+        }
+        whole.least = part->least < whole.least ? part->least : whole.least;
+    }
+    whole.falloff = 0;
+    return whole;
 }
 
-Demand demand_from(const DemandBox *boxes, size_t count)
+/* Moves to the front the nodes that reach into the box and are far smaller than it, and counts them. */
+static size_t find_swallowed(const DemandBox *box, const Node **nodes, size_t count)
+{
+    const double diagonal2 = box_diagonal2(box);
+    size_t found = 0;
+    for (size_t n = 0; n < count; n++) {
+        const Node *node = nodes[n];
+        const double spread2 = (double)node->spread * node->spread;
+        if (box_gap2(box, node->centre) <= spread2 && SWALLOWING * SWALLOWING * spread2 < diagonal2) {
+            nodes[n] = nodes[found];
+            nodes[found++] = node;
+        }
+    }
+    return found;
+}
+
+typedef struct {
+    const Sinks *sinks;
+    const Method *method;
+    const Node **foreign;
+    DemandBox *boxes;
+    size_t count, capacity;
+} Listing;
+
+/* Sinks in a shell have boxes that hold the core, all of which would then be sent. So these are divided. */
+static void list_part(Listing *list, SinkRun run, DemandBox box, size_t foreign_count)
+{
+    const size_t swallowed = find_swallowed(&box, list->foreign, foreign_count);
+    if (!swallowed) {
+        list->boxes = memory_reserve(list->boxes, &list->capacity, list->count + 1, sizeof box);
+        list->boxes[list->count++] = box;
+        return;
+    }
+    SinkRun halves[2] = {run, run};
+    if (run.span.end - run.span.first > LEAF_SIZE)
+        sinks_halve(list->sinks->index, run, halves);
+    else
+        halves[0].span.end = halves[1].span.first = (run.span.first + run.span.end) / 2;
+    for (int side = 0; side < 2; side++)
+        list_part(list, halves[side], describe(list->sinks, list->method, halves[side]), swallowed);
+}
+
+/* Of the largest run of sinks that one of so many boxes may hold. */
+static size_t share_of(const Sinks *sinks, size_t boxes) { return sinks->count * 3 / (2 * boxes); }
+
+DemandBox demand_sample(const Sinks *sinks, const Method *method)
+{
+    size_t count;
+    SinkRun *runs = sinks_divide(sinks, share_of(sinks, WHOLES), &count);
+    const DemandBox box = describe(sinks, method, runs[count / 2]);
+    free(runs);
+    return box;
+}
+
+/* Halving is the same at any size, so each whole is a run of the parts. */
+Demand demand_describe(const Sinks *sinks, const Method *method, const Node **foreign, size_t foreign_count)
+{
+    size_t whole_count, part_count;
+    SinkRun *wholes = sinks_divide(sinks, share_of(sinks, WHOLES), &whole_count);
+    SinkRun *runs = sinks_divide(sinks, share_of(sinks, WHOLES * PARTS), &part_count);
+    DemandBox *parts = memory_allocate(part_count, sizeof *parts);
+#pragma omp parallel for schedule(dynamic, 4) if (sinks->count > THREADS_WORTHWHILE)
+    for (size_t p = 0; p < part_count; p++)
+        parts[p] = describe(sinks, method, runs[p]);
+    if (part_count) {
+        const DemandBox all = enclose(parts, part_count);
+        foreign_count = find_swallowed(&all, foreign, foreign_count);
+    }
+    Listing list = {sinks, method, foreign, .count = whole_count};
+    list.boxes = memory_reserve(NULL, &list.capacity, whole_count + part_count, sizeof *parts);
+    for (size_t w = 0, p = 0, end = 0; w < whole_count; w++) {
+        while (end < part_count && runs[end].span.end <= wholes[w].span.end)
+            end++;
+        DemandBox whole = enclose(parts + p, end - p);
+        whole.first_part = (uint32_t)list.count;
+        for (const size_t swallowed = find_swallowed(&whole, foreign, foreign_count); p < end; p++)
+            list_part(&list, runs[p], parts[p], swallowed);
+        whole.part_count = (uint32_t)list.count - whole.first_part;
+        list.boxes[w] = whole;
+    }
+    const Demand demand = demand_from(list.boxes, list.count, whole_count);
+    free(list.boxes);
+    free(parts);
+    free(runs);
+    free(wholes);
+    return demand;
+}
+
+size_t demand_count_selected(const Demand *demand, const bool *marked)
+{
+    size_t count = demand->whole_count;
+    for (size_t w = 0; w < demand->whole_count; w++)
+        count += marked[w] ? demand->boxes[w].part_count : 0;
+    return count;
+}
+
+void demand_select(const Demand *demand, const bool *marked, DemandBox *boxes)
+{
+    size_t next = demand->whole_count;
+    for (size_t w = 0; w < demand->whole_count; next += boxes[w++].part_count) {
+        const DemandBox *whole = &demand->boxes[w];
+        boxes[w] = *whole;
+        boxes[w].first_part = (uint32_t)next;
+        boxes[w].part_count = marked[w] ? whole->part_count : 0;
+        memcpy(boxes + next, demand->boxes + whole->first_part, boxes[w].part_count * sizeof *boxes);
+    }
+}
+
+Demand demand_from(const DemandBox *boxes, size_t count, size_t whole_count)
 {
     double *doubles = memory_allocate(9 * count, sizeof *doubles);
     float *floats = memory_allocate(4 * count, sizeof *floats);
-    Demand demand = {.count = count,
+    Demand demand = {.boxes = memcpy(memory_allocate(count, sizeof *boxes), boxes, count * sizeof *boxes),
+                     .whole_count = whole_count,
                      .least = floats,
                      .usual = floats + count,
                      .falloff = floats + 2 * count,
@@ -101,6 +218,7 @@ Demand demand_from(const DemandBox *boxes, size_t count)
 
 void demand_free(Demand *demand)
 {
+    free(demand->boxes);
     free(demand->low[0]);
     free(demand->least);
 }

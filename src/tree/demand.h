@@ -1,4 +1,5 @@
-/* What a rank's sinks need of other ranks' trees, in a few boxes. Everything is in the solver's units. */
+/* What a rank's sinks need of other ranks' trees, as a few boxes and their parts. Everything is in the
+ * solver's units. */
 #pragma once
 
 #include "tree/sinks.h"
@@ -10,17 +11,45 @@ typedef struct {
     double low[3], high[3], anchor[3];
     float least, usual, falloff;
     float softening;
+    uint32_t first_part, part_count; /* smaller boxes that hold the same sinks, if any */
 } DemandBox;
 
-/* The caller frees the result. */
-DemandBox *demand_describe(const Sinks *sinks, const Method *method, size_t *count);
+static inline double box_gap2(const DemandBox *box, const double point[3])
+{
+    double sum = 0;
+    for (int k = 0; k < 3; k++) {
+        const double below = box->low[k] - point[k], above = point[k] - box->high[k];
+        const double gap = below > above ? below : above;
+        sum += gap > 0 ? gap * gap : 0;
+    }
+    return sum;
+}
 
-/* The same boxes as columns, for vector tests. */
+static inline double box_diagonal2(const DemandBox *box)
+{
+    double sum = 0;
+    for (int k = 0; k < 3; k++)
+        sum += (box->high[k] - box->low[k]) * (box->high[k] - box->low[k]);
+    return sum;
+}
+
+/* One box of typical sinks. There must be some. */
+DemandBox demand_sample(const Sinks *sinks, const Method *method);
+
+/* A list of boxes, the whole ones and then their parts. They are also held as columns, for vector tests. */
 typedef struct {
-    size_t count;
+    DemandBox *boxes;
+    size_t whole_count;
     double *low[3], *high[3], *anchor[3];
     float *least, *usual, *falloff, *softening;
 } Demand;
 
-Demand demand_from(const DemandBox *boxes, size_t count);
+/* The boxes keep clear of the `foreign` nodes, which are left in another order. */
+Demand demand_describe(const Sinks *sinks, const Method *method, const Node **foreign, size_t foreign_count);
+
+Demand demand_from(const DemandBox *boxes, size_t count, size_t whole_count);
 void demand_free(Demand *demand);
+
+/* Lists all the whole boxes, but the parts of the marked ones only. */
+size_t demand_count_selected(const Demand *demand, const bool *marked);
+void demand_select(const Demand *demand, const bool *marked, DemandBox *boxes);

@@ -35,8 +35,9 @@ typedef struct {
 
     void (*walk)(const Walk *walk);
 
-    /* Whether every sink that the demand describes can take this node whole. */
-    bool (*satisfies)(const Node *node, const Demand *demand, const Method *method);
+    /* Whether every sink that the demand describes can take this node whole. Unless `doubted` is NULL,
+     * marks there each whole box that refuses it, and is close to it or has no parts. */
+    bool (*satisfies)(const Node *node, const Demand *demand, const Method *method, bool *doubted);
 
     /* Adds the pull of a run of bodies, all of one softening length, to each target. */
     void (*exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel, const Target *targets,

@@ -1,23 +1,27 @@
-/* The part of a forest that another rank needs, in one block of bytes: its locally essential tree
- * (Salmon 1991, "Parallel hierarchical N-body methods"). */
+/* Parts of a forest, each in one block of bytes. Every rank gets the top of every other's forest, and asks
+ * for what its sinks need below that. Together they make its locally essential tree (Salmon 1991, "Parallel
+ * hierarchical N-body methods"). The caller frees the data of every package. */
 #pragma once
 
 #include "tree/kernels.h"
 
 typedef struct {
     void *data;
-    size_t bytes;
+    size_t bytes; /* a multiple of 8 */
 } Package;
 
-/* The top few levels, and below them whatever the demand needs; it may have no boxes.
- * The package is the larger the more it holds. The caller frees its data. */
-Package package_pack(const Forest *forest, const Demand *demand, const Kernels *kernels,
-                     const Method *method);
+/* A few levels, and below them what a poll of the ranks needs, but for its `excused` neediest boxes. The poll
+ * has at most PACKAGE_POLL boxes, without parts. */
+enum { PACKAGE_POLL = 64 };
+Package package_top(const Forest *forest, const DemandBox *poll, size_t count, size_t excused,
+                    const Kernels *kernels, const Method *method);
 
-/* Whether the demand can take every node that the package has pruned. */
-bool package_suffices(Package package, const Demand *demand, const Kernels *kernels, const Method *method);
+/* Lists a top's pruned nodes, and counts them. */
+size_t package_pruned(Package top, const Node **nodes);
 
-/* One tree for each softening length, so that a walk takes a distant group of ranks as one node. The list is
- * halved as the ranks' domains are. A package may be without data. */
-Forest package_join(const Package *packages, size_t count, const Kernels *kernels, const Method *method);
-void package_free_joined(const Forest *forest);
+/* Names the nodes of a top that the demand cannot take whole, and describes the sinks near them. Empty if
+ * there are none. */
+Package package_ask(Package top, const Demand *demand, const Kernels *kernels, const Method *method);
+
+/* The trees below those nodes, as deep as the sinks need. */
+Package package_answer(const Forest *forest, Package question, const Kernels *kernels, const Method *method);

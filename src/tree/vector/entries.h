@@ -9,7 +9,7 @@ void FOR_ISA(fit_nodes)(const Forest *forest, const Method *method, uint32_t roo
                         double softening);
 void FOR_ISA(fit_parent)(const Forest *forest, const Method *method, uint32_t node);
 void FOR_ISA(walk)(const Walk *walk);
-bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *method);
+bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *method, bool *doubted);
 void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel,
                         const Target *targets, ExactSum *sums, size_t count);
 void FOR_ISA(ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,

@@ -1,0 +1,220 @@
+#include "mpi/cut.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "mpi/comm.h"
+
+enum { BIN_BITS = 8, BINS = 1 << BIN_BITS };
+
+/* A cut keeps its axis until another is better by this factor, since a change moves most bodies. */
+#define LOYALTY 1.5
+
+/* Cuts are refined until this fraction of the team's weight is in doubt. */
+#define PRECISION 2e-4
+
+/* A sphere is chosen if no axis has that share of the variance, and the mean of r^4 is above so many times
+ * the squared mean of r^2. */
+#define ROUND_SHARE 0.55
+#define HEAVY_TAIL 2.5
+enum { CORE_ROUNDS = 6 };
+
+/* What lies outside a sphere is divided at another, by any team, until the last shell's radii are about as 1
+ * to 3. The ratio of those means is then this. */
+#define THICK_SHELL 1.5
+
+/* The search of one team for its cut. Each rank has some of the team's points. */
+typedef struct {
+    Team team;
+    Cargo points;
+    Cut cut;     /* its centre stays near the points, which keeps the variance from cancelling */
+    bool hollow; /* the team has what lies outside a sphere about that centre */
+    double weight;
+} Search;
+
+/* Means by weight, about the cut's centre. */
+typedef struct {
+    double weight, offset[3], square[3], fourth;
+} Moments;
+
+/* With a finite `reach2`, points count for less beyond that squared distance. */
+static Moments measure(const Search *search, double reach2)
+{
+    enum { WEIGHT, OFFSET, SQUARE = OFFSET + 3, FOURTH = SQUARE + 3, TERMS };
+    double own[TERMS] = {0}, sums[TERMS];
+    const double *centre = search->cut.centre, per_reach2 = 1 / reach2;
+    const Point *points = search->points.data;
+    for (const Point *p = points; p < points + search->points.count; p++) {
+        const double offset[3] = {p->position[0] - centre[0], p->position[1] - centre[1],
+                                  p->position[2] - centre[2]};
+        const double r2 = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
+        const double damping = 1 + r2 * per_reach2, weight = p->weight / (damping * damping);
+        own[WEIGHT] += weight;
+        for (int k = 0; k < 3; k++) {
+            own[OFFSET + k] += weight * offset[k];
+            own[SQUARE + k] += weight * offset[k] * offset[k];
+        }
+        own[FOURTH] += weight * r2 * r2;
+    }
+    team_sum(search->team, memcpy(sums, own, sizeof sums), TERMS);
+    const double share = sums[WEIGHT] > 0 ? 1 / sums[WEIGHT] : 0;
+    Moments moments = {.weight = sums[WEIGHT], .fourth = share * sums[FOURTH]};
+    for (int k = 0; k < 3; k++) {
+        moments.offset[k] = share * sums[OFFSET + k];
+        moments.square[k] = share * sums[SQUARE + k];
+    }
+    return moments;
+}
+
+static double mean_square(const Moments *moments)
+{
+    return moments->square[0] + moments->square[1] + moments->square[2];
+}
+
+static void move_centre(Search *search, const Moments *moments)
+{
+    for (int k = 0; k < 3; k++)
+        search->cut.centre[k] += moments->offset[k];
+}
+
+/* The mean is taken again and again, with weights that close in on it. */
+static void find_core(Search *search, double reach2)
+{
+    for (int round = 0; round < CORE_ROUNDS && isnormal(reach2); round++) {
+        const Moments moments = measure(search, reach2);
+        move_centre(search, &moments);
+        reach2 = mean_square(&moments);
+    }
+}
+
+static bool has_tail(const Moments *moments, double ratio)
+{
+    return moments->fourth > ratio * mean_square(moments) * mean_square(moments);
+}
+
+static void choose_axis(Search *search, int former)
+{
+    Moments moments = measure(search, INFINITY);
+    search->weight = moments.weight;
+    search->cut.along.axis = 0;
+    double widest = 0, favoured = 0, total = 0;
+    for (int k = 0; k < 3; k++) {
+        const double variance = moments.square[k] - moments.offset[k] * moments.offset[k];
+        widest = fmax(widest, variance);
+        total += variance;
+        if (variance * (k == former ? LOYALTY : 1) > favoured) {
+            favoured = variance * (k == former ? LOYALTY : 1);
+            search->cut.along.axis = k;
+        }
+    }
+    const double favour = former == AXIS_RADIAL ? sqrt(LOYALTY) : 1;
+    const bool round = widest < favour * ROUND_SHARE * total;
+    if (round && search->hollow && has_tail(&moments, THICK_SHELL / favour)) {
+        search->cut.along.axis = AXIS_RADIAL;
+        return;
+    }
+    move_centre(search, &moments);
+    if (!round || search->hollow || team_size(search->team) < FEWEST_FOR_SPHERE)
+        return;
+    moments = measure(search, INFINITY);
+    if (has_tail(&moments, HEAVY_TAIL / favour)) {
+        search->cut.along.axis = AXIS_RADIAL;
+        find_core(search, mean_square(&moments));
+    }
+}
+
+/* Integers in the order of the doubles: bins of them suit a tight clump and an escaper alike. */
+static uint64_t key_of(double x)
+{
+    uint64_t bits;
+    x += 0.0;
+    memcpy(&bits, &x, sizeof bits);
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+static double value_of(uint64_t key)
+{
+    const uint64_t bits = key >> 63 ? key << 1 >> 1 : ~key;
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+/* The bin in which the cut lies. Takes the weight of the bins below it from `wanted_below`. */
+static int bin_of_cut(const double *bins, double *wanted_below)
+{
+    int last = BINS - 1, bin = 0;
+    while (last > 0 && bins[last] == 0)
+        last--;
+    for (; bin < last && *wanted_below >= bins[bin]; bin++)
+        *wanted_below -= bins[bin];
+    return bin;
+}
+
+/* Radix selection: a histogram of the next few bits of the keys, summed over the team, until little weight is
+ * in doubt, or only one point's. */
+static void find_position(Search *search)
+{
+    const Point *points = search->points.data;
+    size_t count = search->points.count;
+    struct Candidate {
+        uint64_t key;
+        double weight;
+    } *candidates = memory_allocate(count, sizeof *candidates);
+    for (size_t c = 0; c < count; c++)
+        candidates[c] =
+            (struct Candidate){key_of(cut_coordinate(&search->cut, points[c].position)), points[c].weight};
+    double wanted_below =
+        search->weight / team_size(search->team) * team_size(team_half(search->team, false));
+    double in_doubt = search->weight;
+    uint64_t prefix = 0;
+    OrbCut *cut = &search->cut.along;
+    for (int shift = 64 - BIN_BITS; shift >= 0 && in_doubt > PRECISION * search->weight; shift -= BIN_BITS) {
+        double bins[BINS + 1] = {[BINS] = (double)count};
+        for (size_t c = 0; c < count; c++)
+            bins[candidates[c].key >> shift & (BINS - 1)] += candidates[c].weight;
+        team_sum(search->team, bins, BINS + 1);
+        const int bin = bin_of_cut(bins, &wanted_below);
+        in_doubt = bins[bin];
+        prefix |= (uint64_t)bin << shift;
+        cut->position = value_of(prefix);
+        cut->tie_share = shift == 0 ? wanted_below / in_doubt : 0;
+        if (bins[BINS] == 1 && shift < 64 - BIN_BITS)
+            break;
+        size_t kept = 0;
+        for (size_t c = 0; c < count; c++) {
+            candidates[kept] = candidates[c];
+            kept += (candidates[c].key ^ prefix) >> shift == 0;
+        }
+        count = kept;
+    }
+    free(candidates);
+}
+
+static bool is_above_cut(const void *element, const void *context)
+{
+    const Point *point = element;
+    const Search *search = context;
+    return !is_below_cut(&search->cut, team_middle(search->team), point->position, &point->id);
+}
+
+Cut cut_find(Cargo points, const OrbCut *former, const double near[3])
+{
+    Search search = {.points = points, .cut.centre = {near[0], near[1], near[2]}};
+    Cut own = {.along = former[comm_rank()]};
+    for (search.team = team_of_all(); team_size(search.team) > 1; search.team = team_own_half(search.team)) {
+        const int middle = team_middle(search.team);
+        search.cut.along = former[middle];
+        choose_axis(&search, former[middle].axis);
+        find_position(&search);
+        if (middle == comm_rank())
+            own = search.cut;
+        if (team_size(search.team) > 2)
+            team_sort(search.team, &search.points, is_above_cut, &search);
+        search.hollow = search.cut.along.axis == AXIS_RADIAL && comm_rank() >= middle;
+    }
+    free(search.points.data);
+    return own;
+}

@@ -1,0 +1,92 @@
+/* Enough ranks for spheres among the cuts, and for a poll.  Ranks: 33 */
+#include <math.h>
+
+#include "core/random.h"
+#include "mpi/level_weights.h"
+#include "trial.h"
+
+static const Shape *shape_named(const char *name)
+{
+    const Shape *shape = shapes;
+    while (strcmp(shape->name, name) != 0)
+        shape++;
+    return shape;
+}
+
+START_TEST(keeps_the_promise_on_many_ranks)
+{
+    const char *const names[] = {"disc in halo", "cusp", "escaper", "pile", "tracers in a shell"};
+    try_promise(shape_named(names[_i]), (GravitySettings){.kernel = (Kernel)(_i % 2)});
+}
+END_TEST
+
+/* Its boxes surround the core, of which it needs no more than a few nodes. */
+START_TEST(the_last_rank_has_the_outskirts_and_is_not_sent_the_core)
+{
+    Shape shape = shapes[0];
+    shape.count = 66000;
+    Trial *trial = trial_start(&shape, (GravitySettings){0});
+    const Bodies *bodies = trial->bodies;
+    const bool last = comm_rank() == comm_size() - 1;
+    double inmost = INFINITY, farthest_of_first = 0;
+    for (size_t i = 0; i < bodies->count; i++) {
+        const double radius =
+            hypot(hypot(bodies->position[0][i], bodies->position[1][i]), bodies->position[2][i]);
+        inmost = last ? fmin(inmost, radius) : inmost;
+        farthest_of_first = comm_rank() == 0 ? fmax(farthest_of_first, radius) : 0;
+    }
+    comm_min(&inmost, 1);
+    comm_max(&farthest_of_first, 1);
+    ck_assert_double_gt(inmost, 2 * farthest_of_first);
+
+    /* Only the last rank has sinks, so all answers go to it. */
+    for (size_t i = 0; i < bodies->count; i++)
+        bodies->level[i] = last;
+    *comm_traffic() = (Traffic){0};
+    compute(trial, (GravityRequest){1, .refit = true});
+    double bytes = last ? 0 : comm_traffic()->bytes;
+    comm_sum(&bytes, 1);
+    ck_assert_double_lt(bytes, 0.25 * 4 * sizeof(double) * (double)shape.count);
+    ck_assert_double_lt(errors_of(trial, 1).p99, 1e-3);
+    trial_end(trial);
+}
+END_TEST
+
+enum { SOME_LEVELS = 6 };
+
+/* Of a longest step, times the ranks, if each rank has bodies of one level. */
+static double step_cost(const uint64_t *cost, const double *weights)
+{
+    double ranks = 0, time = 0, busiest = 0;
+    for (int level = SOME_LEVELS - 1; level >= 0; level--) {
+        ranks += (double)cost[level] * weights[level];
+        busiest = cost[level] ? fmax(busiest, 1 / weights[level]) : busiest;
+        time += busiest * (level ? 1 << (level - 1) : 1);
+    }
+    return ranks * time;
+}
+
+START_TEST(no_other_weights_of_the_levels_are_quicker)
+{
+    uint64_t seed = (uint64_t)comm_rank() << 32;
+    for (int trial = 0; trial < 20; trial++) {
+        uint64_t cost[WEIGHED_LEVELS] = {0};
+        for (int level = 0; level < SOME_LEVELS; level++)
+            cost[level] = level == trial % SOME_LEVELS ? 0 : (uint64_t)pow(1e4, random_fraction(seed++));
+        double best[WEIGHED_LEVELS], other[SOME_LEVELS];
+        level_weights(cost, best);
+        for (int change = 0; change < 100; change++) {
+            for (int level = 0; level < SOME_LEVELS; level++)
+                other[level] = best[level] * pow(change % 2 ? 1.1 : 10, random_fraction(seed++));
+            ck_assert_double_le(step_cost(cost, best), step_cost(cost, other) * (1 + 1e-12));
+        }
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, keeps_the_promise_on_many_ranks, 0, 5);
+    tcase_add_test(tests, the_last_rank_has_the_outskirts_and_is_not_sent_the_core);
+    tcase_add_test(tests, no_other_weights_of_the_levels_are_quicker);
+}
