@@ -66,6 +66,15 @@ static bool try_p2l(Sifter *sifter, Acceptance rule, const Sink *sink, uint32_t 
     return accepted == first_bits(LANES);
 }
 
+/* They are seldom in the cache, and arrive while the sifting goes on. */
+ALWAYS_INLINE void prefetch_moments(const Sifter *sifter, const NodeList *list, size_t first)
+{
+    const size_t stride = moment_stride(sifter->method->order);
+    const float *moments = sifter->forest->moments;
+    for (size_t n = first; n < list->count; n++)
+        __builtin_prefetch(moments + list->id[n] * stride);
+}
+
 typedef struct {
     NodeList queue, m2l, kept, wide;
 } FarLists;
@@ -114,6 +123,7 @@ void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const NodeList *unde
     FarLists lists = {start_queue(sifter, undecided), sifter->m2l, *kept, sifter->wide_leaves};
     lists.m2l.count = lists.kept.count = lists.wide.count = sifter->points.count = 0;
     for (size_t head = 0, end; head < lists.queue.count; head = end) {
+        const size_t fetched = lists.m2l.count;
         end = start_round(&lists.queue, head);
         make_room(&lists.m2l, end - head);
         make_room(&lists.kept, end - head + lists.wide.count);
@@ -121,6 +131,7 @@ void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const NodeList *unde
         for (; head < end; head += FAR_VECTORS * LANES)
             sort_far(nodes, rule, split, &sink, head,
                      end - head < FAR_VECTORS * LANES ? end : head + FAR_VECTORS * LANES, &lists);
+        prefetch_moments(sifter, &lists.m2l, fetched);
     }
     for (size_t w = 0; w < lists.wide.count; w++) {
         const uint32_t leaf = lists.wide.id[w];

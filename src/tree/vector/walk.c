@@ -158,6 +158,18 @@ static const PointList *load_leaves(Walker *walker, const Sink *sink, const Node
     return list;
 }
 
+static void prefetch_leaves(const Forest *forest, const NodeList *leaves)
+{
+    for (size_t n = 0; n < leaves->count; n++) {
+        const size_t first = forest->nodes[leaves->id[n]].first;
+        for (size_t i = first; i < first + LEAF_SIZE; i += 8) {
+            for (int k = 0; k < 3; k++)
+                __builtin_prefetch(forest->position[k] + i);
+            __builtin_prefetch(forest->mass + i);
+        }
+    }
+}
+
 static bool sum_near_field(Walker *walker, const Sink *sink, SinkLeaf *leaf)
 {
     const Sifter *sifter = &walker->sifter;
@@ -166,7 +178,9 @@ static bool sum_near_field(Walker *walker, const Sink *sink, SinkLeaf *leaf)
                          split ? split_pair_tier(split, sifter->pair_reach) : 0};
     memset(leaf->field, 0, (leaf->count + leaf->count % 2) * sizeof leaf->field[0]);
     memset(leaf->coincident, 0, sizeof leaf->coincident);
-    if (!FOR_ISA(add_close_pairs)(law, load_leaves(walker, sink, &sifter->close_p2p), sink, leaf))
+    const PointList *close = load_leaves(walker, sink, &sifter->close_p2p);
+    prefetch_leaves(sifter->forest, &sifter->distant_p2p);
+    if (!FOR_ISA(add_close_pairs)(law, close, sink, leaf))
         return false;
     FOR_ISA(add_distant_pairs)(law, load_leaves(walker, sink, &sifter->distant_p2p), leaf);
     walker->expansions->m2p(sifter->forest, sifter->method, &sifter->m2p, sink, leaf);
