@@ -2,8 +2,10 @@
  * All ranks then share one process, though each has its own copy of static variables. */
 #include <malloc.h>
 #include <mpi.h>
+#include <string.h>
 
 #include "io/checkpoint.h"
+#include "mpi/comm.h"
 #include "mpi/transfer.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these names are the linker's
@@ -15,10 +17,21 @@ void __real_free(void *block);
 size_t __wrap_memory_peak(void);
 __typeof__(checkpoint_write) __wrap_checkpoint_write;
 __typeof__(transfer_poll) __wrap_transfer_poll;
+__typeof__(comm_counts_before) __wrap_comm_counts_before;
 
 /* Simulated messages move by themselves, and a switch to another rank within a parallel loop would confuse
  * OpenMP, which sees one thread. */
 void __wrap_transfer_poll(Transfer *transfer) { (void)transfer; }
+
+/* SimGrid's MPI_Exscan sends a message between every two ranks, and takes minutes for a thousand. */
+void __wrap_comm_counts_before(uint64_t *counts, size_t count)
+{
+    Gathered all = comm_gather(counts, count, sizeof *counts);
+    memset(counts, 0, count * sizeof *counts);
+    for (size_t c = 0; c < all.start[comm_rank()]; c++)
+        counts[c % count] += ((const uint64_t *)all.data)[c];
+    gathered_free(&all);
+}
 
 double __wrap_omp_get_wtime(void) { return MPI_Wtime(); }
 
