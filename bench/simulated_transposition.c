@@ -1,12 +1,14 @@
-/* FFTW's MPI library is built on the real MPI. In its place, the simulated ranks swap the mesh's blocks with
- * one message for each pair that has a slab. */
+/* FFTW's MPI library is built on the real MPI. In its place, the simulated ranks that have slabs swap their
+ * blocks in rounds of pairs. */
+#include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/memory.h"
 #include "mpi/comm.h"
-#include "mpi/transfer.h"
 #include "pm/transposition.h"
+
+enum { TAG = 2 };
 
 struct Transposition {
     Mesh *mesh;
@@ -25,28 +27,30 @@ Transposition *transposition_create(Mesh *mesh)
 void transposition_run(Transposition *transposition)
 {
     const Mesh *mesh = transposition->mesh;
-    const size_t ranks = (size_t)comm_size(), self = (size_t)comm_rank(), own = planes_of(mesh->slab);
-    const size_t row_bytes = mesh->row * sizeof *mesh->values, slab_bytes = own * mesh->side * row_bytes;
-    char *leaving = memory_allocate(2, slab_bytes), *arriving = leaving + slab_bytes;
+    const size_t self = (size_t)comm_rank(), own = planes_of(mesh->slab);
+    const size_t holders = (mesh->side + mesh->thickness - 1) / mesh->thickness;
+    const size_t row_bytes = mesh->row * sizeof *mesh->values, plane_bytes = own * row_bytes;
+    comm_count_collective(mesh->side * plane_bytes);
+    char *leaving = memory_allocate(2 * mesh->side, plane_bytes),
+         *arriving = leaving + mesh->side * plane_bytes;
     for (size_t x = 0; x < own; x++)
         for (size_t y = 0; y < mesh->side; y++)
             memcpy(leaving + (y * own + x) * row_bytes, mesh_cells(mesh, mesh->slab.first + x, y), row_bytes);
-    Parcel *outgoing = memory_zeroed(2 * ranks, sizeof *outgoing), *incoming = outgoing + ranks;
-    for (size_t rank = 0; rank < ranks; rank++) {
-        const Span slab = mesh_slab_of(mesh, rank);
-        const size_t offset = slab.first * own * row_bytes, bytes = planes_of(slab) * own * row_bytes;
-        outgoing[rank] = (Parcel){leaving + offset, rank == self ? 0 : bytes};
-        incoming[rank] = (Parcel){(rank == self ? leaving : arriving) + offset, outgoing[rank].bytes};
+    for (size_t round = 0; round < holders && own; round++) {
+        const size_t partner = (holders + round - self) % holders;
+        const Span slab = mesh_slab_of(mesh, partner);
+        const int bytes = (int)(planes_of(slab) * plane_bytes);
+        MPI_Sendrecv(leaving + slab.first * plane_bytes, bytes, MPI_BYTE, (int)partner, TAG,
+                     arriving + slab.first * plane_bytes, bytes, MPI_BYTE, (int)partner, TAG, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
     }
-    transfer_finish(transfer_start(outgoing, incoming));
-    for (size_t rank = 0; rank < ranks; rank++) {
+    for (size_t rank = 0; rank < holders; rank++) {
         const Span slab = mesh_slab_of(mesh, rank);
         const size_t bytes = planes_of(slab) * row_bytes;
-        for (size_t y = 0; y < own && bytes; y++)
+        for (size_t y = 0; y < own; y++)
             memcpy(mesh_cells(mesh, mesh->slab.first + y, slab.first),
-                   (char *)incoming[rank].data + y * bytes, bytes);
+                   arriving + slab.first * plane_bytes + y * bytes, bytes);
     }
-    free(outgoing);
     free(leaving);
 }
 
