@@ -224,7 +224,7 @@ def close_encounters(lab: Laboratory, size: Size) -> list[Panel]:
     system = [*collision(size.close_bodies), *ENCOUNTERS, *DIRECT, f"time.end={size.close_end}"]
     system += ["time.step=0.25", "output.interval=2"]
     tolerances = [f"time.tolerance=1e-{6 + 2 * level}" for level in range(size.effort_levels)]
-    etas = [f"time.eta={0.012 / 8**level}" for level in range(size.effort_levels)]
+    etas = [f"time.eta={0.012 / 4**level}" for level in range(size.effort_levels)]
     methods = {"dormand-prince": tolerances, "verner": tolerances, "adams5": etas}
     exact, _ = lab.run(*system, "time.integrator=fehlberg", "time.tolerance=1e-14")
 

@@ -127,6 +127,13 @@ def test_energy_to_the_last_digits(orbis, time, ranks, bound):
     assert 0 < worst_energy_error(run(orbis, *UNSOFTENED, ranks=ranks, **({"end": 6.3} | time))[1]) < bound
 
 
+@pytest.mark.parametrize("method", ORDERS)
+def test_default_steps_keep_the_energy_through_a_close_passage(orbis, method):
+    write_binary(orbis, 0.9)
+    _, log = run(orbis, "input.file=bodies.txt", NBODY, "gravity.softening=0.003", integrator=method, end=0.5)
+    assert worst_energy_error(log) < 1e-2
+
+
 def test_adams_keeps_its_order_across_uneven_snapshots(orbis):
     write_binary(orbis, 0.3)
     times = "output.times=0.1000001,0.333,0.7999999,1.234"

@@ -54,6 +54,17 @@ static bool control_error(Stepper *stepper, uint64_t *ticks, Error *error)
     }
 }
 
+/* The limits on a step suit the leapfrog. Methods that take one force a step without its symmetry need
+ * shorter ones to keep the energy as well. */
+static double share_of_limit(IntegratorKind kind)
+{
+    if (kind == INTEGRATOR_EULER || kind == INTEGRATOR_ADAMS1)
+        return 1.0 / 128;
+    if (kind == INTEGRATOR_EULER_CROMER)
+        return 1.0 / 32;
+    return kind >= INTEGRATOR_ADAMS2 && kind <= INTEGRATOR_ADAMS5 ? 1.0 / 4 : 1;
+}
+
 /* The step of the body that wants the shortest. */
 static bool follow_fastest(Stepper *stepper, uint64_t *ticks, Error *error)
 {
@@ -67,7 +78,7 @@ static bool follow_fastest(Stepper *stepper, uint64_t *ticks, Error *error)
             extreme_greater(fastest, (Extreme){step_rate2(&rule, system->bodies, i), system->bodies->id[i]});
     double rate2 = fastest.value;
     comm_max(&rate2, 1);
-    const double wanted = 1 / sqrt(rate2);
+    const double wanted = share_of_limit(system->time->integrator) / sqrt(rate2);
     if (wanted < least_step(&stepper->base))
         return refuse_short_step(&stepper->base, wanted, fastest, error);
     *ticks = ticks_for(stepper->base.stride, wanted);
