@@ -6,8 +6,13 @@
 
 /* The first check sets the tolerance and later ones follow it, spending this share of the work.
  * A pair costs this much more in double precision than in the walk. */
-enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_COST = 15 };
+enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_COST = 5 };
 #define CHECK_SHARE 0.02
+
+/* As structure forms in a box, the tolerance that it needs falls steadily, by several times in all. So there
+ * the checks are more frequent and follow a fall at once, and the tolerance is at most what haloes allow. */
+#define BOX_CHECK_SHARE 0.06
+static double loosest_in_box(double accuracy) { return 0.12 * pow(accuracy / 1e-3, 0.2); }
 
 /* The sample's tail and its worst body aim at these multiples of the accuracy, which promises 1 and 20.
  * The gap covers the sample's own noise, and the bodies that it missed. */
@@ -49,15 +54,17 @@ void promise_set_tolerance(Method *method, double accuracy)
 
 bool promise_is_due(double interactions, uint64_t bodies, bool periodic)
 {
-    return CHECK_SHARE * interactions >=
-           (periodic ? EWALD_PAIR_COST : EXACT_PAIR_COST) * LATER_SAMPLE * (double)bodies;
+    const double price = periodic ? EWALD_PAIR_COST / BOX_CHECK_SHARE : EXACT_PAIR_COST / CHECK_SHARE;
+    return interactions >= price * LATER_SAMPLE * (double)bodies;
 }
 
 /* The error is nearly proportional to the tolerance. Returns the factor by which that changed. */
 static double adjust_tolerance(TreeForces *tree, double excess, double response)
 {
     const double old = tree->method.tolerance, wanted = old * fmax(pow(excess, -response), 0.03);
-    tree->method.tolerance = fmin(wanted, LOOSEST_TOLERANCE * tree->settings->accuracy);
+    const double loosest =
+        tree->settings->box > 0 ? loosest_in_box(tree->settings->accuracy) : LOOSEST_TOLERANCE;
+    tree->method.tolerance = fmin(wanted, loosest * tree->settings->accuracy);
     return tree->method.tolerance / old;
 }
 
@@ -86,7 +93,10 @@ static bool correct(TreeForces *tree, Sample *sample, bool afresh, ForceError *m
             /* A mesh's error that cannot be lessened must not tighten the trees for ever. */
             const bool futile =
                 excess > 1 && tree->mesh.side && tree->method.tolerance < FUTILE_TOLERANCE * accuracy;
-            adjust_tolerance(tree, excess, afresh || futile ? 0 : 0.3);
+            adjust_tolerance(tree, excess,
+                             afresh || futile                        ? 0
+                             : excess > 1 && tree->settings->box > 0 ? 1
+                                                                     : 0.3);
             return true;
         }
         const double factor = adjust_tolerance(tree, excess, 1.1);

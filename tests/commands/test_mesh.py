@@ -2,9 +2,10 @@
 
 import json
 
+import h5py
 import numpy as np
 import pytest
-from cosmology_tools import by_id
+from cosmology_tools import by_id, lattice
 from galaxy_tools import NBODY, length, read_log
 from snapshot_files import BODY, write_hdf5
 
@@ -66,3 +67,28 @@ def test_an_open_mesh_follows_an_expanding_system(orbis):
     mesh, exact = (by_id(orbis.folder / name / "snapshot_0001.hdf5") for name in ("mesh", "exact"))
     assert np.ptp(exact["pos"]) > 4 and np.percentile(length(mesh["pos"] - exact["pos"]), 99) < 5e-4
     assert np.abs(read_log(orbis.folder / "mesh/diagnostics.csv")["energy_error"]).max() < 2e-3
+
+
+def test_the_promise_holds_as_structure_forms(orbis):
+    """The first forces, on a lattice, are accurate at a tolerance that haloes are not."""
+    orbis(
+        "run",
+        *lattice(20, 20, sigma8=0.9),
+        "ic.redshift=49",
+        "time.step=0.15",
+        "time.adaptive=no",
+        "time.end_redshift=0",
+        "output.acceleration=yes",
+        "gravity.softening=0.1",
+    )
+    keys = ["box.periodic=yes", "cosmology.comoving=yes", "gravity.softening=0.1", "gravity.solver=direct"]
+    orbis("forces", "output/snapshot_0001.hdf5", *keys, "-o", "exact.hdf5")
+    found, exact = (
+        accelerations(orbis.folder / name) for name in ("output/snapshot_0001.hdf5", "exact.hdf5")
+    )
+    assert np.percentile(length(found - exact) / length(exact), 99) < 1e-3
+
+
+def accelerations(path):
+    with h5py.File(path) as file:
+        return file["PartType1/Acceleration"][:][np.argsort(file["PartType1/ParticleIDs"])]
