@@ -14,6 +14,11 @@ enum { FEWEST_CELLS = 16, FEWEST_AUTO_CELLS = 32 };
 /* The short range is cut off where it has fallen to this share of the accuracy. */
 #define REMAINDER 0.3
 
+/* Below this accuracy, the share is so much smaller. The trees' higher orders accept wider nodes, and those
+ * whose centre is cut off lose their nearer side too. */
+#define FINE_ACCURACY 2e-4
+#define FINE_REMAINDER 0.02
+
 /* An open mesh is made this much wider than the bodies need, and is kept until it is that much too wide. */
 #define ROOM 1.2
 #define MOST_ROOM 2.0
@@ -60,8 +65,9 @@ size_t division_side(const GravitySettings *settings, uint64_t bodies)
 /* r / 2 r_s at the cut-off. */
 static double extent_for(double accuracy)
 {
+    const double share = accuracy < FINE_ACCURACY ? FINE_REMAINDER : REMAINDER;
     double extent = 2;
-    while (split_remainder(extent) > REMAINDER * accuracy && extent < 4)
+    while (split_remainder(extent) > share * accuracy && extent < 4)
         extent += 1.0 / 64;
     return extent;
 }

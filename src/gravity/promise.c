@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "gravity/sample.h"
+#include "mpi/comm.h"
 
 /* The first check sets the tolerance and later ones follow it, spending this share of the work.
  * A pair costs this much more in double precision than in the walk. */
@@ -10,9 +11,11 @@ enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_
 #define CHECK_SHARE 0.02
 
 /* As structure forms in a box, the tolerance that it needs falls steadily, by several times in all. So there
- * the checks are more frequent and follow a fall at once, and the tolerance is at most what haloes allow. */
+ * the checks are more frequent, and follow a fall at once. */
 #define BOX_CHECK_SHARE 0.06
-static double loosest_in_box(double accuracy) { return 0.12 * pow(accuracy / 1e-3, 0.2); }
+
+/* A box has haloes once its bodies are pulled this much harder than evenly spread ones. */
+#define CLUSTERED 5
 
 /* The sample's tail and its worst body aim at these multiples of the accuracy, which promises 1 and 20.
  * The gap covers the sample's own noise, and the bodies that it missed. */
@@ -58,13 +61,24 @@ bool promise_is_due(double interactions, uint64_t bodies, bool periodic)
     return interactions >= price * LATER_SAMPLE * (double)bodies;
 }
 
+/* A box without haloes is held to what they will need, since they may form before the next check. */
+static double loosest_tolerance(const TreeForces *tree, const Sample *sample)
+{
+    const double accuracy = tree->settings->accuracy;
+    if (tree->settings->box == 0)
+        return LOOSEST_TOLERANCE * accuracy;
+    double excess = 0;
+    for (size_t s = 0; s < sample->count; s++)
+        excess += sample->exact[s].pull - CLUSTERED * tree->pull_per_mass * tree->total_mass;
+    comm_sum(&excess, 1);
+    return accuracy * (excess > 0 ? LOOSEST_TOLERANCE : FIRST_TOLERANCE * pow(accuracy / 1e-3, 0.2));
+}
+
 /* The error is nearly proportional to the tolerance. Returns the factor by which that changed. */
-static double adjust_tolerance(TreeForces *tree, double excess, double response)
+static double adjust_tolerance(TreeForces *tree, double loosest, double excess, double response)
 {
     const double old = tree->method.tolerance, wanted = old * fmax(pow(excess, -response), 0.03);
-    const double loosest =
-        tree->settings->box > 0 ? loosest_in_box(tree->settings->accuracy) : LOOSEST_TOLERANCE;
-    tree->method.tolerance = fmin(wanted, loosest * tree->settings->accuracy);
+    tree->method.tolerance = fmin(wanted, loosest);
     return tree->method.tolerance / old;
 }
 
@@ -85,6 +99,7 @@ static ForceError walk_again(TreeForces *tree, Sample *sample)
 static bool correct(TreeForces *tree, Sample *sample, bool afresh, ForceError *measured, Error *error)
 {
     const double accuracy = tree->settings->accuracy;
+    const double loosest = loosest_tolerance(tree, sample);
     for (int attempt = 0;; attempt++) {
         const double excess = excess_of(measured, accuracy);
         const bool too_loose = excess > (afresh ? 1.07 : 1.3),
@@ -93,13 +108,13 @@ static bool correct(TreeForces *tree, Sample *sample, bool afresh, ForceError *m
             /* A mesh's error that cannot be lessened must not tighten the trees for ever. */
             const bool futile =
                 excess > 1 && tree->mesh.side && tree->method.tolerance < FUTILE_TOLERANCE * accuracy;
-            adjust_tolerance(tree, excess,
+            adjust_tolerance(tree, loosest, excess,
                              afresh || futile                        ? 0
                              : excess > 1 && tree->settings->box > 0 ? 1
                                                                      : 0.3);
             return true;
         }
-        const double factor = adjust_tolerance(tree, excess, 1.1);
+        const double factor = adjust_tolerance(tree, loosest, excess, 1.1);
         if (factor < 1.05 && !too_loose)
             return true;
         if (tree->method.tolerance < TIGHTEST_TOLERANCE * accuracy)
@@ -114,6 +129,9 @@ static bool correct(TreeForces *tree, Sample *sample, bool afresh, ForceError *m
         const double left = excess_of(measured, accuracy);
         if (!too_loose || !tree_forces_has_mesh(tree) || left < fmax(1, excess * pow(factor, 0.3)))
             continue;
+        /* Or it is the rounding of one body whose forces cancel, which is well within the promise. */
+        if (measured->tail < TAIL_AIM * accuracy && measured->worst < 2 * WORST_AIM * accuracy)
+            return true;
         if (mesh_forces_sharpen(&tree->mesh)) {
             tree->method.tolerance /= factor;
             tree_forces_long_range(tree);
