@@ -7,6 +7,7 @@
 #include "io/checkpoint.h"
 #include "mpi/comm.h"
 #include "mpi/transfer.h"
+#include "steady_clock.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these names are the linker's
 double __wrap_omp_get_wtime(void);
@@ -35,12 +36,15 @@ void __wrap_comm_counts_before(uint64_t *counts, size_t count)
 
 double __wrap_omp_get_wtime(void) { return MPI_Wtime(); }
 
-/* Strings from the C library are freed without having been counted, which loses a few kilobytes. */
+/* The heap is shared with SimGrid, and whichever rank comes next would pay for tidying up after all the
+ * messages. Strings from the C library are freed without having been counted, which loses a few kilobytes. */
 static ptrdiff_t allocated, most_allocated;
 
 int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes)
 {
+    steady_clock_hold(true);
     const int failure = __real_posix_memalign(block, alignment, bytes);
+    steady_clock_hold(false);
     allocated += failure ? 0 : (ptrdiff_t)malloc_usable_size(*block);
     most_allocated = allocated > most_allocated ? allocated : most_allocated;
     return failure;
@@ -48,8 +52,12 @@ int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes)
 
 void __wrap_free(void *block)
 {
+    if (!block)
+        return;
     allocated -= (ptrdiff_t)malloc_usable_size(block);
+    steady_clock_hold(true);
     __real_free(block);
+    steady_clock_hold(false);
 }
 
 size_t __wrap_memory_peak(void) { return (size_t)most_allocated; }

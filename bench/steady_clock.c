@@ -1,6 +1,8 @@
 /* Preloaded into SimGrid, which times each stretch of computing by the thread's processor time. On a virtual
  * machine that includes the host's pauses, and a thousand ranks would wait for every one. So the clock is
  * read at each beat of a timer, and advances by little more than a beat between two readings. */
+#include "steady_clock.h"
+
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdint.h>
@@ -11,7 +13,7 @@ enum { BEAT = 400000, LONGEST_ADVANCE = 450000, SECOND = 1000000000 }; /* nanose
 
 static __typeof__(clock_gettime) *true_clock;
 static volatile int64_t latest, steady;
-static volatile sig_atomic_t reading;
+static volatile sig_atomic_t reading, held;
 
 static void advance(int signal_number)
 {
@@ -22,9 +24,16 @@ static void advance(int signal_number)
     struct timespec time;
     true_clock(CLOCK_THREAD_CPUTIME_ID, &time);
     const int64_t now = time.tv_sec * SECOND + time.tv_nsec;
-    steady += now - latest < LONGEST_ADVANCE ? now - latest : LONGEST_ADVANCE;
+    if (!held)
+        steady += now - latest < LONGEST_ADVANCE ? now - latest : LONGEST_ADVANCE;
     latest = now;
     reading = 0;
+}
+
+void steady_clock_hold(bool hold)
+{
+    advance(0);
+    held = hold;
 }
 
 /* For this thread, which runs all the ranks. */
