@@ -28,8 +28,11 @@ static StudyPoint point_of(const LogFile *jobs, size_t row)
     StudyPoint point;
     double *figures = point.figures;
     const double steps = cell(jobs, row, "steps");
-    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
-        figures[figure] = cell(jobs, row, figure_name(figure)) / (figure < FIGURE_PHASES ? 1 : steps);
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        const double value = cell(jobs, row, figure_name(figure));
+        /* An earlier release spent nothing on a phase that it lacked. */
+        figures[figure] = figure < FIGURE_PHASES ? value : isnan(value) ? 0 : value / steps;
+    }
     figures[FIGURE_SECONDS] = cell(jobs, row, "seconds") / steps;
     figures[FIGURE_BYTES] = (cell(jobs, row, "bytes_sent") + cell(jobs, row, "collective_bytes")) / steps;
     figures[FIGURE_NODE_HOURS] = cell(jobs, row, "job_seconds") * figures[FIGURE_NODES] / 3600;

@@ -171,9 +171,16 @@ bool keys_restore(Parameters *parameters, char **given, const KeyRecord *old, Er
     return error->status == STATUS_DONE;
 }
 
+/* A key with a default is always in force, unless the run was begun by a release that lacked it. */
+static bool is_new(const KeyRecord *old, const char *key)
+{
+    const Parameter *row = parameter_find(key);
+    return row && row->initial && !value_in(old->in_force, key).length;
+}
+
 static bool has_changed(const char *now, const KeyRecord *old, const char *key)
 {
-    return !same_in(now, old->in_force, key) && !matches(input_files, key);
+    return !same_in(now, old->in_force, key) && !matches(input_files, key) && !is_new(old, key);
 }
 
 bool keys_check(const Parameters *parameters, const KeyRecord *old, Error *error)

@@ -289,7 +289,13 @@ def test_the_files_of_format_1_are_still_read(orbis):
     fixtures = REPOSITORY / "tests/fixtures/format_1"
     shutil.copytree(fixtures, orbis.folder / "output")
     words = ["gravity.softening=0.02", "time.end=0.5", "time.step=0.25"]
+    timing = orbis.folder / "output/timing.csv"
+    phases = "domains,build,moments,exchange,walk,remote_walk,direct,wait,check,integrate,diagnostics,output"
+    timing.write_text(f"time,{phases}\n")
     assert "Resuming" in orbis("run", NBODY, "galaxy.a.bodies=600", *words).stderr
+    assert "it was not set" not in (orbis.folder / "output/changes.log").read_text()
+    assert {line.count(",") for line in timing.read_text().splitlines()} == {12}
+    assert column(timing)[-1] == 0.5 and column(timing, "integrate")[-1] > 0
     orbis("run", f"input.file={fixtures}/snapshot_0000.hdf5", *words, "output.dir=again")
     resumed, again = (load(orbis.folder / name / "snapshot_0001.hdf5") for name in ("output", "again"))
     assert np.array_equal(resumed.id, again.id) and np.abs(resumed.x - again.x).max() < 2e-3

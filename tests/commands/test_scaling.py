@@ -35,6 +35,7 @@ def test_efficiency_is_of_the_median_repeat_in_strong_and_weak_scaling(orbis):
     ]
     assert figures == [[2, 1, 1, 1, 1], [8, 3, 3.2, 0.8, 3], [16, 1, 4, 0.5, 1]]
     assert [rows[1][name] for name in ("seconds_per_step", "walk", "bytes_exchanged")] == [2.5, 1.25, 500]
+    assert rows[1]["mesh"] == 0
     assert "3.20" in table and "Speed-up" in "".join(
         ElementTree.parse(orbis.folder / "scaling.svg").getroot().itertext()
     )
