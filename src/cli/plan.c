@@ -63,9 +63,11 @@ static bool check_softening(const Parameters *parameters, const uint64_t counts[
             return error_input(
                 error,
                 "%s: bodies of type %d have no softening, from which their steps would follow; give them "
-                "some, or use fixed steps (time.adaptive = no) or an embedded method (such as "
-                "time.integrator = dormand-prince)",
-                parameters_origin(parameters, "gravity.softening"), type);
+                "some, or use fixed steps (time.adaptive = no)%s",
+                parameters_origin(parameters, "gravity.softening"), type,
+                parameters->universe.comoving
+                    ? ""
+                    : " or an embedded method (such as time.integrator = dormand-prince)");
     return true;
 }
 
@@ -112,6 +114,12 @@ size_t plan_bytes_per_body(const Parameters *parameters, uint64_t total)
 bool plan_check_span(const Parameters *parameters, double start, Error *error)
 {
     const double span = time_between(parameters->universe.comoving, start, parameters->time.end);
+    if (parameters->time.end < start && parameters->universe.comoving)
+        return error_input(
+            error,
+            "%s: the end is at the scale factor %g, but the bodies start at %g, or redshift %g; "
+            "give a larger time.end, or a smaller time.end_redshift",
+            parameters_origin(parameters, "time.end"), parameters->time.end, start, 1 / start - 1);
     if (parameters->time.end < start)
         return error_input(error, "%s: time.end is %g, but the bodies start at %g; give a later one",
                            parameters_origin(parameters, "time.end"), parameters->time.end, start);

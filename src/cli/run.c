@@ -79,6 +79,32 @@ static bool record(Run *run, Due due, Error *error)
 
 static const char *symbol_of(const Run *run) { return time_symbol(run->snapshot.header.comoving); }
 
+static void announce_universe(const Run *run)
+{
+    const SnapshotHeader *header = &run->snapshot.header;
+    if (!header->comoving)
+        return;
+    const double curvature = 1 - header->omega_matter - header->omega_lambda;
+    say("A box of %.4g Mpc/h in %s universe: omega_matter %g, omega_lambda %g",
+        header->box_size * header->units.length / (1e3 * CGS_KILOPARSEC),
+        fabs(curvature) < 1e-3 ? "a flat"
+        : curvature > 0        ? "an open"
+                               : "a closed",
+        header->omega_matter, header->omega_lambda);
+}
+
+static void announce_missed_outputs(const Run *run)
+{
+    const NumberList times = run->parameters->output.times;
+    size_t missed = 0;
+    for (size_t t = 0; t < times.count; t++)
+        missed += times.values[t] < run->schedule.start - 1e-6 * fabs(run->schedule.start) ||
+                  times.values[t] > run->parameters->time.end;
+    if (missed)
+        say("No snapshot for %zu of the %zu output times: they lie outside %s = %g to %g", missed,
+            times.count, symbol_of(run), run->schedule.start, run->parameters->time.end);
+}
+
 static void announce(const Run *run)
 {
     const GravityState *forces = gravity_state(run->system.gravity);
@@ -86,6 +112,8 @@ static void announce(const Run *run)
         run->integrator->body_count, symbol_of(run), run->snapshot.header.time, run->parameters->time.end,
         run->parameters->output.dir, comm_size(), omp_get_max_threads(), forces->solver, forces->hardware);
     say_machine(strcmp(forces->device, "gpu") == 0 ? forces->hardware : NULL);
+    announce_universe(run);
+    announce_missed_outputs(run);
     if (forces->mesh)
         say("A mesh of %" PRIu64 " cells a side supplies the long range, split off at r_s = %.3g",
             forces->mesh, forces->split_scale);

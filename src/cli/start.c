@@ -61,10 +61,13 @@ static bool check_nothing_is_guessed(const Parameters *parameters, const Snapsho
                            " gas particles, and Orbis has no gas physics; input.gas=collisionless "
                            "makes them ordinary bodies",
                            file, gas);
-    if (!universe_check_stated(parameters, header, error))
-        return false;
+    return universe_check_stated(parameters, header, error);
+}
+
+static bool check_units_known(const Parameters *parameters, const SnapshotHeader *header, Error *error)
+{
     return units_known(header->units) ||
-           error_input(error, "%s does not state its units; %s", file, units_remedy);
+           error_input(error, "%s does not state its units; %s", parameters->input.file, units_remedy);
 }
 
 /* The first file's units are those of all, unless units.system says which they are. */
@@ -79,7 +82,8 @@ static bool adopt_file(const Parameters *parameters, GalaxyPlan *galaxy, size_t 
         return false;
     const Units *theirs = &snapshot.header.units;
     if (!settle_units(&own, &snapshot, error) ||
-        !check_nothing_is_guessed(&own, &snapshot.header, source.counts[0], error))
+        !check_nothing_is_guessed(&own, &snapshot.header, source.counts[0], error) ||
+        !check_units_known(&own, &snapshot.header, error))
         return discard(&snapshot);
     if (units_known(*units) && !units_alike(*units, *theirs)) {
         error_input(error, "%s has other units than the files before it; give all galaxies the same",
@@ -310,7 +314,9 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
     if (!check_request(parameters, error) || !load(parameters, RUN_BYTES_PER_BODY, start, &source, error))
         return false;
     if (!check_nothing_is_guessed(parameters, &start->header, source.counts[0], error) ||
-        !universe_adopt(parameters, &start->header, error) || !universe_check_mass(start, error) ||
+        !universe_adopt(parameters, &start->header, error) ||
+        !universe_check_inferred(parameters, start, error) ||
+        !check_units_known(parameters, &start->header, error) || !universe_check_bodies(start, error) ||
         !fill_softening(parameters, source.counts, error))
         return discard(start);
     if (!fit_frames(parameters, start, error))

@@ -120,13 +120,25 @@ static bool check_fitted_spectrum(const Parameters *parameters, Error *error)
            require(parameters, "cosmology.spectral_index", "0.965", error);
 }
 
+/* Only keys without a default: a parameters.ini states the others. */
+static bool check_no_spectrum(const Parameters *parameters, Error *error)
+{
+    static const char *const keys[] = {"cosmology.sigma8", "ic.spectrum", "ic.spectrum_redshift", NULL};
+    for (const char *const *key = keys; *key; key++)
+        if (parameters_given(parameters, *key))
+            return error_input(error,
+                               "%s: %s is only for generating a box; give ic.lattice, or remove the key",
+                               parameters_origin(parameters, *key), *key);
+    return true;
+}
+
 /* A lattice implies its boundaries and its units. */
 static bool settle_lattice(Parameters *parameters, Error *error)
 {
     const char *origin = parameters_origin(parameters, "ic.lattice");
     UniverseSettings *universe = &parameters->universe;
     if (!origin)
-        return true;
+        return check_no_spectrum(parameters, error);
     if (parameters->input.file || parameters->galaxy_count)
         return error_input(error, "%s: ic.lattice and %s both describe the bodies; keep one of the two",
                            origin, parameters->input.file ? "input.file" : "[galaxy.NAME]");
@@ -184,11 +196,17 @@ bool parameters_convert(Parameters *parameters, Units units, bool comoving, Erro
     const char *lack =
         !units_known(units)      ? "the bodies' own units are not known"
         : !units_physical(units) ? "units in which G = 1 have no physical scale"
-        : comoving || parameters->units == UNITS_COSMOLOGICAL || parameters->units == UNITS_COSMOLOGICAL_KPC
+        : parameters->units == UNITS_COSMOLOGICAL || parameters->units == UNITS_COSMOLOGICAL_KPC
             ? "cosmological units carry a factor of 1/h"
             : NULL;
     for (size_t k = 0; k < parameters->given_count; k++) {
         const GivenKey *given = &parameters->given[k];
+        if (given->has_unit && (comoving || parameters->universe.comoving))
+            return error_input(
+                error,
+                "%s: %s must be a bare number, not '%.80s'; in an expanding box, lengths are in "
+                "the box's unit, which carries 1/h, and times are scale factors",
+                given->origin, given->key, given->value);
         if (given->has_unit && lack)
             return error_input(error,
                                "%s: %s must be a bare number, not '%.80s', since %s; drop the unit, or give "

@@ -162,7 +162,8 @@ static char *scale_factors(Parameters *parameters, const Parameter *row)
     qsort(redshifts.values, redshifts.count, sizeof(double), by_size);
     char *text = NULL;
     for (size_t z = redshifts.count; z-- > 0;)
-        string_append(&text, "%s%s", text ? ", " : "", digits_of(1 / (1 + redshifts.values[z])).text);
+        if (z == 0 || redshifts.values[z] != redshifts.values[z - 1])
+            string_append(&text, "%s%s", text ? ", " : "", digits_of(1 / (1 + redshifts.values[z])).text);
     return text;
 }
 

@@ -3,20 +3,24 @@
 
 #include "io/hdf5_header.h"
 
-/* Codes disagree on the group that holds a number, and on its name. */
-static double find_number(Hdf5Input file, const char *const *names)
+/* Codes disagree on the group that holds a number, and on its name. Any other value wins over a stated 0. */
+static double find_number(Hdf5Input file, double absent, const char *const *names)
 {
     static const char *const groups[] = {"Units", "Parameters", "Cosmology", "Header", NULL};
     for (; *names; names++)
         for (const char *const *group = groups; *group; group++) {
             double value;
-            if (hdf5_get_number(file, *group, *names, &value) && value != 0)
+            if (!hdf5_get_number(file, *group, *names, &value))
+                continue;
+            if (value != 0)
                 return value;
+            absent = 0;
         }
-    return 0;
+    return absent;
 }
 
-#define FIND(file, ...) find_number(file, (const char *const[]){__VA_ARGS__, NULL})
+#define FIND_OR(file, absent, ...) find_number(file, absent, (const char *const[]){__VA_ARGS__, NULL})
+#define FIND(file, ...) FIND_OR(file, 0, __VA_ARGS__)
 
 static Units gadget_units(Hdf5Input file)
 {
@@ -84,7 +88,8 @@ static void take_universe(Hdf5Input file, SnapshotHeader *header)
     header->omega_matter = FIND(file, "Omega0", "Omega_m", "Omega_Matter");
     if (header->omega_matter == 0)
         header->omega_matter = FIND(file, "Omega_cdm") + FIND(file, "Omega_b");
-    header->omega_lambda = FIND(file, "OmegaLambda", "Omega_lambda", "Omega_Lambda");
+    const double flat = header->omega_matter > 0 ? 1 - header->omega_matter : 0;
+    header->omega_lambda = FIND_OR(file, flat, "OmegaLambda", "Omega_lambda", "Omega_Lambda");
     header->hubble = FIND(file, "HubbleParam", "h");
     double stated;
     const bool says = hdf5_get_number(file, "Parameters", "ComovingIntegrationOn", &stated) ||

@@ -60,7 +60,7 @@ static bool check_row(const SpectrumTable *table, const Lines *lines, Text line,
                           : !(pair[0] > 0 && pair[1] > 0 && isfinite(pair[0] + pair[1]))
                               ? "is not two positive numbers; logarithms will not do"
                           : table->rows && log(pair[0]) <= log(table->k[table->rows - 1])
-                              ? "has no larger k than the row before it"
+                              ? "has no larger k, in its first column, than the row before it"
                           : table->rows == MOST_ROWS ? "comes after a million rows"
                                                      : NULL;
     return !problem ||
@@ -98,10 +98,10 @@ bool spectrum_table_read(const char *path, SpectrumTable *table, Error *error)
         read_rows(&source, table, error);
     source_close(&source);
     if (table->rows < FEWEST_ROWS)
-        error_input(
-            error,
-            "%s has %zu rows of two numbers, k and P; give ic.spectrum a table in UTF-8 text of at least %d",
-            path, table->rows, FEWEST_ROWS);
+        error_input(error,
+                    "%s has %zu rows of just two numbers, k and P; give ic.spectrum a table in UTF-8 text of "
+                    "at least %d, with no other columns",
+                    path, table->rows, FEWEST_ROWS);
     return comm_agree(error);
 }
 

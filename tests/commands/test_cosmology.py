@@ -261,6 +261,17 @@ def test_compare_and_render_see_through_the_walls(orbis):
         ({}, [*COMOVING, "time.step=2"], ["ln a"]),
         ({}, [*COMOVING, "time.end_redshift=3"], ["0.25", "start at 0.5"]),
         ({}, ["box.periodic=yes", "cosmology.comoving=no", "output.redshifts=1"], ["expanding universe"]),
+        ({"Time": 0, "Redshift": 0}, COMOVING, ["give the file's as ic.redshift"]),
+        (
+            {"Time": 0.25, "Redshift": 0},
+            ["box.periodic=yes", "cosmology.omega_matter=0.3"],
+            ["cosmology.comoving=yes"],
+        ),
+        ({}, [*COMOVING, "ic.redshift=49"], ["redshift 49", "is at 1"]),
+        ({}, [*COMOVING, "cosmology.sigma8=0.5"], ["only for generating"]),
+        ({}, [*COMOVING, "output.times=0,1,2"], ["output.redshifts"]),
+        ({}, [*COMOVING, "time.end=0"], ["time.end_redshift"]),
+        ({}, [*COMOVING, "time.end=13.8 Gyr"], ["scale factors"]),
     ],
 )
 def test_a_box_that_would_run_wrongly_is_refused(orbis, header, keys, words):
@@ -268,6 +279,55 @@ def test_a_box_that_would_run_wrongly_is_refused(orbis, header, keys, words):
     message = orbis.refusal("run", "input.file=in", UNITS, "gravity.softening=1", "time.end=1", *keys)
     assert all(word in message for word in words)
     assert not list(orbis.folder.glob("output/*"))
+
+
+def test_a_box_size_alone_is_refused(orbis):
+    keys = ["units.system=nbody", "galaxy.a.bodies=9", "box.size=10", "time.end=1"]
+    assert "without box.periodic=yes" in orbis.refusal("run", *keys)
+
+
+def start_only(*more):
+    return ["run", "input.file=in", *COMOVING, "gravity.softening=1", "time.end=0.5", *more]
+
+
+@pytest.mark.parametrize(("scale", "ranks"), [(1000, 1), (1 / BOX, 3), (1 / 0.7, 1), (0.7, 1)])
+def test_positions_in_another_unit_than_the_box_are_refused(orbis, scale, ranks):
+    write_hdf5(orbis.folder / "in", bodies_at(scale * sites([9] * 3, BOX), BOX), header_of(0.5, BOX))
+    assert "the side of the box is 100" in orbis.refusal(*start_only(), ranks=ranks)
+
+
+@pytest.mark.parametrize("shape", ["centred", "unwrapped", "stray", "clump"])
+def test_other_ways_to_fill_a_box_pass(orbis, shape):
+    random = np.random.default_rng(2)
+    inside = random.uniform(0, BOX, (600, 3))
+    positions = {
+        "centred": inside - BOX / 2,
+        "unwrapped": inside + BOX * random.integers(0, 3, (600, 3)),
+        "stray": np.vstack([inside, [3.5 * BOX] * 3]),
+        "clump": random.normal(0, 3, (600, 3)),
+    }[shape]
+    write_hdf5(orbis.folder / "in", bodies_at(positions, BOX), header_of(0.5, BOX))
+    orbis(*start_only())
+    np.testing.assert_allclose(by_id(orbis.folder / "output/snapshot_0000.hdf5")["pos"], positions % BOX)
+
+
+def test_a_mass_that_tells_no_units_is_refused_with_both_densities(orbis):
+    write_hdf5(orbis.folder / "in", bodies_at(sites([2] * 3, BOX), BOX, 0.25), header_of(0.5, BOX))
+    message = orbis.refusal(*start_only())
+    assert "omega_matter 0.25 in Mpc/h" in message and "omega_matter is 0.3" in message
+
+
+def test_a_header_may_lack_its_time_and_omega_lambda(orbis):
+    write_hdf5(
+        orbis.folder / "in",
+        bodies_at(sites([2] * 3, BOX), BOX),
+        {"BoxSize": BOX, "Omega0": MATTER, "Redshift": 1},
+    )
+    messages = orbis(*start_only("ic.redshift=1", "output.redshifts=3,1,3")).stderr
+    assert "100 Mpc/h in a flat universe" in messages and "No snapshot for 1 of the 2" in messages
+    header = read_hdf5(orbis.folder / "output/snapshot_0000.hdf5")[1]
+    assert (header["Time"], header["OmegaLambda"]) == (0.5, LAMBDA)
+    orbis("run", "output/parameters.ini", "output.dir=again")
 
 
 def test_gadgets_example_box_runs_to_the_present(orbis, data):
