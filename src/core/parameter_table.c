@@ -167,7 +167,7 @@ const Parameter parameter_table[] = {
     {"ic.lattice", FIELD(field.lattice), KIND_COUNT, BETWEEN(4, 65536),
      .help = "Generates a periodic, comoving box with this many bodies a side."},
     {"ic.time", FIELD(field.time), KIND_NUMBER, "0.02", ABOVE(0, 1),
-     .help = "The scale factor at which that box starts."},
+     .help = "The scale factor at which that box starts, or a comoving file that has no time."},
     {"ic.redshift", FIELD(redshifts.start), KIND_NUMBER, BETWEEN(0, 1e6), .redshift_of = "ic.time",
      .help = "Sets ic.time from a redshift."},
     {"ic.order", FIELD(field.order), KIND_COUNT, "2", BETWEEN(1, 2),
