@@ -84,8 +84,8 @@ static void write_piece(StagedFile *file, const Output *output, const Block *blo
     const Encoding encoding = {block->size, block->size * block->width, false};
     if (!block->columns)
         encode_integers(output->bodies->id, pieces->picked, encoding, pieces->buffer);
-    else if (!encode_reals(block->columns, block->width, pieces->picked, 1, encoding, pieces->buffer))
-        writer_refuse_overflow(output, error);
+    else
+        pieces_encode(pieces, output, block->columns, block->width, error);
     staged_write(file, block->start + pieces->first_of_file * encoding.stride, pieces->buffer,
                  pieces->picked.count * encoding.stride, error);
 }

@@ -84,14 +84,10 @@ static bool put_units(hid_t dataset, const Quantity *quantity, const SnapshotHea
 static void write_piece(hid_t dataset, const Output *output, const Quantity *quantity, const Pieces *pieces,
                         Error *error)
 {
-    const size_t size = number_size(output, quantity);
-    const Encoding encoding = {size, size * quantity->width, false};
-    const double scale = quantity->columns == output->bodies->velocity ? output->velocity_scale : 1;
     if (!quantity->columns)
         column_gather(&quantity->whole, pieces->picked.index, pieces->picked.count, pieces->buffer);
-    else if (!encode_reals(quantity->columns, quantity->width, pieces->picked, scale, encoding,
-                           pieces->buffer))
-        writer_refuse_overflow(output, error);
+    else
+        pieces_encode(pieces, output, quantity->columns, quantity->width, error);
     hdf5_expect(hdf5_write_rows(dataset, number_type(output, quantity), pieces->first_of_type,
                                 pieces->picked.count, pieces->buffer),
                 output->path, error);

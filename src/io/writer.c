@@ -1,5 +1,6 @@
 #include "io/writer.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/memory.h"
@@ -33,6 +34,29 @@ bool pieces_next(Pieces *pieces)
     pieces->next = i;
     pieces->picked = (Picked){pieces->index, count};
     return count > 0;
+}
+
+/* Rounding must not put a body on an upper wall, where periodic trees such as scipy's refuse it. */
+static void keep_inside(const Pieces *pieces, double side)
+{
+    const float last = nextafterf((float)side, 0);
+    float *position = pieces->buffer;
+    for (size_t i = 0; i < pieces->picked.count; i++)
+        for (int k = 0; k < 3; k++, position++)
+            if (*position > last && pieces->bodies->position[k][pieces->picked.index[i]] < side)
+                *position = last;
+}
+
+void pieces_encode(const Pieces *pieces, const Output *output, double *const *columns, size_t width,
+                   Error *error)
+{
+    const size_t size = output->real_size;
+    const double scale = columns == output->bodies->velocity ? output->velocity_scale : 1;
+    if (!encode_reals(columns, width, pieces->picked, scale, (Encoding){size, size * width, false},
+                      pieces->buffer))
+        writer_refuse_overflow(output, error);
+    if (columns == output->bodies->position && size == sizeof(float) && output->header->box_size > 0)
+        keep_inside(pieces, output->header->box_size);
 }
 
 void pieces_end(Pieces *pieces)

@@ -49,5 +49,9 @@ Pieces pieces_begin(const Output *output, int type, size_t bytes_per_body);
 bool pieces_next(Pieces *pieces);
 void pieces_end(Pieces *pieces);
 
+/* Fills the piece's buffer with native numbers, body by body. Positions within the box stay within it. */
+void pieces_encode(const Pieces *pieces, const Output *output, double *const *columns, size_t width,
+                   Error *error);
+
 /* Fails, for numbers that encode_reals could not fit into single precision. */
 bool writer_refuse_overflow(const Output *output, Error *error);

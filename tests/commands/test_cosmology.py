@@ -154,6 +154,14 @@ def test_bodies_on_and_beyond_the_walls_are_wrapped(orbis, command):
     assert by_id(orbis.folder / "snapshot_0000.hdf5")["pos"][:5, 0].tolist() == [0, 0, 99.5, 7, 0]
 
 
+@pytest.mark.parametrize("name", ["out.hdf5", "out.gadget"])
+def test_single_precision_puts_no_body_on_a_wall(orbis, name):
+    write_hdf5(orbis.folder / "in", bodies_at(np.array([[BOX - 1e-7, 1, BOX + 1]]), BOX), header_of(0.5, BOX))
+    orbis("convert", "in", name, "output.precision=single")
+    orbis("convert", name, "back.hdf5")
+    assert by_id(orbis.folder / "back.hdf5")["pos"].tolist() == [[BOX - 2**-17, 1, BOX + 1]]
+
+
 def test_outputs_fall_on_their_redshifts_and_a_run_can_be_extended(orbis):
     words = [*lattice(6, BOX, 0.8), "ic.redshift=9", "output.redshifts=4, 7, 20, 1", "time.step=0.1"]
     assert "in 4 files" in orbis("run", *words, "time.end_redshift=3", "--dry-run").stdout
