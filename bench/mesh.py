@@ -17,6 +17,7 @@ from workloads import Case, orbis, peak_memory, timed_rounds
 
 UNIVERSE = Path(__file__).resolve().parents[1] / "ics/cosmic_web.ini"
 COMOVING = ["box.periodic=yes", "cosmology.comoving=yes", "gravity.softening=0.02"]
+OPEN = ("box.periodic=no", "cosmology.comoving=no")
 REDSHIFTS = {"web": 0, "early": 49}
 
 
@@ -27,8 +28,8 @@ CASES = [
     *(Case("web", (f"gravity.accuracy={accuracy}",)) for accuracy in ("1e-2", "1e-4", "1e-5")),
     *(Case("web", (f"pm.mesh={cells}",)) for cells in (64, 256)),
     Case("web", ("gravity.vectors=avx2",)),
-    Case("web", ("box.periodic=no",)),
-    Case("web", ("box.periodic=no", "pm.mesh=64")),
+    Case("web", OPEN),
+    Case("web", (*OPEN, "pm.mesh=64")),
     Case("early"),
 ]
 
