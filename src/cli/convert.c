@@ -20,7 +20,7 @@ static void warn_of_bodies_outside_box(const Snapshot *snapshot)
     outside = comm_total(outside);
     if (outside)
         say("%" PRIu64 " bodies are outside the box, 0 to %g; yt needs a bounding_box to see them, and "
-                       "box.periodic=yes would wrap them",
+            "box.periodic=yes would wrap them",
             outside, side);
 }
 

@@ -18,7 +18,7 @@ __host__ __device__ inline size_t heap_capacity(Span run)
 __device__ inline Span heap_span(Span run, uint32_t place)
 {
     const uint32_t leaves = (uint32_t)divide_up(span_length(run), LEAF_SIZE);
-    const int depth = WARP - __clz((int)leaves - 1), level = WARP - 1 - __clz((int)place);
+    const int depth = WARP - __clz((int)leaves - 1), level = WARP - __clz((int)(place / 2));
     const uint32_t lowest = 2 * leaves - (1U << depth), across = place - (1U << level);
     if (level > depth || (level == depth && across >= lowest))
         return Span{run.end, run.end};

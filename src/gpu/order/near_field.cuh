@@ -213,6 +213,13 @@ DEVICE_INLINE void load_tile(const WalkTask &task, unsigned first, unsigned leav
     count_steps(STEP_LOAD, (leaves + 1) / 2);
 }
 
+/* That serves every pair with the wanted leaves. */
+DEVICE_INLINE int tier_for(const WalkTask &task, const Nodes &source, bool wanted)
+{
+    const float reach = sqrtf(norm2(source.x, source.y, source.z)) + source.radius + workspace().sink.radius;
+    return split_pair_tier(&task.method.split, warp_greatest(where(wanted, reach)));
+}
+
 /* Leaves of the same softening go together. Returns their number in all. */
 DEVICE_INLINE unsigned add_leaf_pairs(const WalkTask &task, uint32_t id, const Nodes &source, bool wanted,
                                       Receiver *to)
@@ -220,10 +227,8 @@ DEVICE_INLINE unsigned add_leaf_pairs(const WalkTask &task, uint32_t id, const N
     const unsigned all = lanes_where(wanted),
                    most = min((unsigned)TILE_LEAVES, MOST_POINTS / LEAF_SIZE * to->slices);
     const uint2 own = load_leaf(task, id);
-    const float softening = source.softening,
-                reach = sqrtf(norm2(source.x, source.y, source.z)) + source.radius + workspace().sink.radius;
-    const int tier =
-        SHORT_RANGE ? split_pair_tier(&task.method.split, warp_greatest(where(wanted, reach))) : WHOLE_RANGE;
+    const float softening = source.softening;
+    const int tier = SHORT_RANGE ? tier_for(task, source, wanted) : WHOLE_RANGE;
     for (unsigned left = all; left;) {
         const float shared_softening = __shfl_sync(ALL_LANES, softening, __ffs((int)left) - 1);
         const unsigned alike = left & lanes_where(softening == shared_softening);
