@@ -38,7 +38,7 @@ static void print_report(const GravityState *state, const Measurement *best, uin
            ", \"interactions\": %.0f, \"imbalance\": %.4f, "
            "\"error_p99\": %.3g, \"error_max\": %.3g, \"phases\": {",
            best->seconds, bodies, comm_size(), omp_get_max_threads(), state->device, state->solver,
-           state->vectors, state->mesh, best->interactions.total, best->interactions.imbalance,
+           state->vectors, state->mesh, best->interactions.priced, best->interactions.imbalance,
            state->error.p99, state->error.worst);
     for (Phase phase = 0; phase < PHASE_INTEGRATE; phase++)
         printf("%s\"%s\": %.6f", phase ? ", " : "", phase_name(phase),

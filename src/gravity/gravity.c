@@ -169,7 +169,7 @@ Interactions gravity_interactions(const Gravity *gravity)
     double sums[2] = {gravity->state.interactions, largest};
     comm_sum(sums, 2);
     comm_max(&largest, 1);
-    return (Interactions){sums[0], sums[1] > 0 ? largest * comm_size() / sums[1] : 1};
+    return (Interactions){sums[0], sums[1], sums[1] > 0 ? largest * comm_size() / sums[1] : 1};
 }
 
 static bool forces_are_finite(const Gravity *gravity, Error *error)

@@ -121,7 +121,8 @@ const GravityState *gravity_state(const Gravity *gravity);
 
 typedef struct {
     double total;
-    double imbalance; /* the largest count of a rank, over the mean */
+    double priced;    /* with what each active body costs in sifting and exchanging their sources */
+    double imbalance; /* the largest priced count of a rank, over the mean */
 } Interactions;
 
 Interactions gravity_interactions(const Gravity *gravity);
