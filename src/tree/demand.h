@@ -2,6 +2,7 @@
  * solver's units. */
 #pragma once
 
+#include "core/box.h"
 #include "tree/sinks.h"
 
 /* One escaper would give its whole box a limit so small that other ranks had to send everything.
@@ -16,13 +17,7 @@ typedef struct {
 
 static inline double box_gap2(const DemandBox *box, const double point[3])
 {
-    double sum = 0;
-    for (int k = 0; k < 3; k++) {
-        const double below = box->low[k] - point[k], above = point[k] - box->high[k];
-        const double gap = below > above ? below : above;
-        sum += gap > 0 ? gap * gap : 0;
-    }
-    return sum;
+    return gap2_from(box->low, box->high, point);
 }
 
 static inline double box_diagonal2(const DemandBox *box)

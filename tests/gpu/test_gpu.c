@@ -12,15 +12,6 @@ void add_cpu_tests(TCase *tests);
 static Gpu *gpu;
 static bool quick;
 
-static const Shape *shape_named(const char *name)
-{
-    int s = 0;
-    while (s < shape_count - 1 && strcmp(shapes[s].name, name) != 0)
-        s++;
-    ck_assert_msg(strcmp(shapes[s].name, name) == 0, "no shape is named %s", name);
-    return &shapes[s];
-}
-
 /* Over one rank and three, each shape meets both kernels. */
 START_TEST(keeps_the_promise_with_alternate_kernels)
 {
@@ -60,11 +51,7 @@ START_TEST(results_repeat_bit_for_bit)
         gpu->tuning.spare_jobs = 100 * again;
         Trial *next = trial_start(&shapes[1], (GravitySettings){0});
         gpu->tuning = usual;
-        ck_assert_uint_eq(first->bodies->count, next->bodies->count);
-        const size_t bytes = first->bodies->count * sizeof(double);
-        ck_assert_mem_eq(first->bodies->id, next->bodies->id, bytes);
-        ck_assert_mem_eq(first->bodies->acceleration[0], next->bodies->acceleration[0], bytes);
-        ck_assert_mem_eq(first->bodies->potential, next->bodies->potential, bytes);
+        assert_same_bits(first, next);
         trial_end(next);
     }
     trial_end(first);

@@ -5,14 +5,6 @@
 #include "mpi/level_weights.h"
 #include "trial.h"
 
-static const Shape *shape_named(const char *name)
-{
-    const Shape *shape = shapes;
-    while (strcmp(shape->name, name) != 0)
-        shape++;
-    return shape;
-}
-
 START_TEST(keeps_the_promise_on_many_ranks)
 {
     const char *const names[] = {"disc in halo", "cusp", "escaper", "pile", "tracers in a shell"};

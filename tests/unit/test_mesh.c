@@ -262,16 +262,7 @@ START_TEST(threads_change_no_bit)
 {
     Shape shape = boxes[0];
     shape.count = 15000;
-    Trial *one = trial_start(&shape, periodic((GravitySettings){0}));
-    omp_set_num_threads(3);
-    Trial *three = trial_start(&shape, periodic((GravitySettings){0}));
-    omp_set_num_threads(1);
-    ck_assert_uint_eq(one->bodies->count, three->bodies->count);
-    const size_t bytes = one->bodies->count * sizeof(double);
-    ck_assert_mem_eq(one->bodies->acceleration[0], three->bodies->acceleration[0], bytes);
-    ck_assert_mem_eq(one->bodies->potential, three->bodies->potential, bytes);
-    trial_end(one);
-    trial_end(three);
+    try_threads(&shape, periodic((GravitySettings){0}));
 }
 END_TEST
 

@@ -71,3 +71,32 @@ static inline void try_promise(const Shape *shape, GravitySettings settings)
     assert_promise(trial, 0);
     trial_end(trial);
 }
+
+static inline void assert_same_bits(const Trial *a, const Trial *b)
+{
+    ck_assert_uint_eq(a->bodies->count, b->bodies->count);
+    const size_t bytes = a->bodies->count * sizeof(double);
+    ck_assert_mem_eq(a->bodies->id, b->bodies->id, bytes);
+    ck_assert_mem_eq(a->bodies->acceleration[0], b->bodies->acceleration[0], bytes);
+    ck_assert_mem_eq(a->bodies->potential, b->bodies->potential, bytes);
+}
+
+static inline void try_threads(const Shape *shape, GravitySettings settings)
+{
+    Trial *one = trial_start(shape, settings);
+    omp_set_num_threads(3);
+    Trial *three = trial_start(shape, settings);
+    omp_set_num_threads(1);
+    assert_same_bits(one, three);
+    trial_end(one);
+    trial_end(three);
+}
+
+static inline const Shape *shape_named(const char *name)
+{
+    int s = 0;
+    while (s < shape_count - 1 && strcmp(shapes[s].name, name) != 0)
+        s++;
+    ck_assert_msg(strcmp(shapes[s].name, name) == 0, "no shape is named %s", name);
+    return &shapes[s];
+}

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "core/box.h"
 #include "tree/split.h"
 
 /* Multiples of the period along one axis, both included. */
@@ -21,11 +22,5 @@ static inline Images images_near(const RangeSplit *split, int axis, double low, 
 /* Whether any source may be within the cut-off of a sink that has been moved here. */
 static inline bool is_near_sources(const RangeSplit *split, const double position[3])
 {
-    double gap2 = 0;
-    for (int k = 0; k < 3; k++) {
-        const double below = split->low[k] - position[k], above = position[k] - split->high[k];
-        const double outside = below > above ? below : above;
-        gap2 += outside > 0 ? outside * outside : 0;
-    }
-    return gap2 < (double)split->cutoff * split->cutoff;
+    return gap2_from(split->low, split->high, position) < (double)split->cutoff * split->cutoff;
 }
