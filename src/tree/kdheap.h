@@ -11,7 +11,7 @@ typedef struct {
     bool massive;
 } Group;
 
-typedef struct {
+typedef struct KdHeap {
     Group groups[2 * TYPE_COUNT];
     size_t group_count;
     Forest forest;

@@ -19,6 +19,7 @@ typedef struct {
     void *context;
 } Walk;
 
+struct KdHeap;
 struct Patch;
 
 typedef struct {
@@ -46,6 +47,9 @@ typedef struct {
     /* The same for the real-space half of an Ewald sum. */
     void (*ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
                       Kernel kernel, const Target *targets, ExactSum *sums, size_t count);
+
+    /* Makes the bodies' results their pull on each other, with G = 1 and a positive potential. */
+    void (*exact_mutual)(const Bodies *bodies, const struct KdHeap *heap, Kernel kernel);
 
     /* Adds a run of bodies to the amplitudes of the density. */
     void (*ewald_expand)(const Bodies *bodies, Span run, double period, HarmonicSums amplitudes);

@@ -23,11 +23,11 @@ def clumps(seed, count=1500):
     return bodies, np.r_[0, 10 ** random.uniform(-4, -1, 5)]
 
 
-def evaluate(orbis, bodies, softening, *words, ranks=1):
+def evaluate(orbis, bodies, softening, *words, **machine):
     write_hdf5(orbis.folder / "in.hdf5", bodies)
     lengths = "gravity.softening=" + ",".join(map(str, softening))
     process = orbis(
-        "forces", "in.hdf5", lengths, "gravity.kernel=plummer", *words, "-o", "out.hdf5", ranks=ranks
+        "forces", "in.hdf5", lengths, "gravity.kernel=plummer", *words, "-o", "out.hdf5", **machine
     )
     with h5py.File(orbis.folder / "out.hdf5") as file:
         groups = [group for name, group in file.items() if name.startswith("PartType")]
@@ -68,6 +68,20 @@ def test_direct_forces_carry_the_units(orbis):
     true_acceleration, true_potential = exact(bodies, softening)
     assert (length(acceleration / G_GALACTIC - true_acceleration) < 1e-11 * length(true_acceleration)).all()
     np.testing.assert_allclose(potential / G_GALACTIC, true_potential, rtol=1e-11)
+
+
+@pytest.mark.parametrize("vectors", ["auto", "portable"])
+def test_mutual_sums_are_exact_and_ignore_the_thread_count(orbis, vectors):
+    bodies, softening = clumps(3, 2203)
+    bodies["pos"][::70] = bodies["pos"][0]
+    words = [NBODY, "gravity.solver=direct", "gravity.device=cpu", f"gravity.vectors={vectors}"]
+    one, three = (
+        evaluate(orbis, bodies, softening, *words, env={"OMP_NUM_THREADS": count}) for count in "13"
+    )
+    assert np.array_equal(one[0], three[0]) and np.array_equal(one[1], three[1])
+    true_acceleration, true_potential = exact(bodies, softening)
+    assert (length(one[0] - true_acceleration) < 1e-12 * length(true_acceleration)).all()
+    np.testing.assert_allclose(one[1], true_potential, rtol=1e-13)
 
 
 def test_the_report_accounts_for_the_time(orbis):

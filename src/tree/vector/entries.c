@@ -10,6 +10,7 @@ const Kernels FOR_ISA(kernels) = {
     .walk = FOR_ISA(walk),
     .satisfies = FOR_ISA(satisfies),
     .exact_sum = FOR_ISA(exact_sum),
+    .exact_mutual = FOR_ISA(exact_mutual),
     .ewald_sum = FOR_ISA(ewald_sum),
     .ewald_expand = FOR_ISA(ewald_expand),
     .spread = FOR_ISA(spread),

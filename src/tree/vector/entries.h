@@ -12,6 +12,7 @@ void FOR_ISA(walk)(const Walk *walk);
 bool FOR_ISA(satisfies)(const Node *node, const Demand *demand, const Method *method, bool *doubted);
 void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel kernel,
                         const Target *targets, ExactSum *sums, size_t count);
+void FOR_ISA(exact_mutual)(const Bodies *bodies, const struct KdHeap *heap, Kernel kernel);
 void FOR_ISA(ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run, double softening,
                         Kernel kernel, const Target *targets, ExactSum *sums, size_t count);
 void FOR_ISA(ewald_expand)(const Bodies *bodies, Span run, double period, HarmonicSums amplitudes);

@@ -23,11 +23,10 @@ ALWAYS_INLINE vdouble ewald_polynomial(const double *powers, vdouble z)
 static void add_block(const EwaldSplit *split, const Bodies *bodies, Span block, double softening,
                       Kernel kernel, const Target *target, ExactSum *sum)
 {
-    const double core2 = kernel == KERNEL_PLUMMER ? softening * softening : 0;
-    const double reach = kernel == KERNEL_SPLINE ? SPLINE_REACH * softening : 0;
+    const Softened pair = softened_by(kernel, softening);
     const double period = split->period, per_period = 1 / period, end2 = period * period / 4,
                  per_end2 = 1 / end2;
-    const double scale = split->scale, close2 = fmax(reach * reach, split->near * split->near);
+    const double scale = split->scale, close2 = fmax(pair.reach * pair.reach, split->near * split->near);
     const vdouble zero = {0};
     vdouble lane;
     for (int l = 0; l < DOUBLE_LANES; l++)
@@ -50,8 +49,7 @@ static void add_block(const EwaldSplit *split, const Bodies *bodies, Span block,
         vdouble potential = -scale * ewald_polynomial(split->potential, z);
         if (__builtin_expect(bits_at_most(r2, close2), 0)) {
             const vdouble before = sums.pull;
-            for (int same = add_close(&sums, offset, r2 + core2, mass, core2, reach); same;
-                 same &= same - 1) {
+            for (int same = add_close(&sums, offset, r2 + pair.core2, mass, pair); same; same &= same - 1) {
                 const int l = __builtin_ctz((unsigned)same);
                 const Target moved = {{bodies->position[0][j + l] - offset[0][l],
                                        bodies->position[1][j + l] - offset[1][l],
@@ -61,7 +59,7 @@ static void add_block(const EwaldSplit *split, const Bodies *bodies, Span block,
             }
             sums.pull = choose_doubles(r2 < split->near * split->near, sums.pull, before);
         } else {
-            const vdouble u = exact_inverse_root(r2 + core2);
+            const vdouble u = exact_inverse_root(r2 + pair.core2);
             force += u * u * u;
             potential += u;
         }

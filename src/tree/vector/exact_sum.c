@@ -5,12 +5,11 @@
 #include "tree/vector/exact_lanes.h"
 
 /* Pairs at one position, and the last few, are left over from the vector loop. */
-static void add_block(const Bodies *bodies, Span block, double softening, Kernel kernel, const Target *target,
-                      ExactSum *sum)
+void FOR_ISA(exact_add_block)(const Bodies *bodies, Span block, double softening, Kernel kernel,
+                              const Target *target, ExactSum *sum)
 {
-    const double core2 = kernel == KERNEL_PLUMMER ? softening * softening : 0;
-    const double reach = kernel == KERNEL_SPLINE ? SPLINE_REACH * softening : 0,
-                 close2 = core2 + reach * reach;
+    const Softened pair = softened_by(kernel, softening);
+    const double core2 = pair.core2, close2 = close_within2(pair);
     const double *xs = bodies->position[0], *ys = bodies->position[1], *zs = bodies->position[2];
     const double *masses = bodies->mass, at_x = target->position[0], at_y = target->position[1],
                  at_z = target->position[2];
@@ -22,8 +21,7 @@ static void add_block(const Bodies *bodies, Span block, double softening, Kernel
                       z = load_doubles(zs + j) - at_z;
         const vdouble r2 = x * x + (y * y + (z * z + core2)), mass = load_doubles(masses + j);
         if (__builtin_expect(bits_at_most(r2, close2), 0)) {
-            for (int same = add_close(&sums, (vdouble[]){x, y, z}, r2, mass, core2, reach); same;
-                 same &= same - 1)
+            for (int same = add_close(&sums, (vdouble[]){x, y, z}, r2, mass, pair); same; same &= same - 1)
                 left_over[left_count++] = (uint16_t)(j - block.first + (size_t)__builtin_ctz((unsigned)same));
             continue;
         }
@@ -45,6 +43,7 @@ void FOR_ISA(exact_sum)(const Bodies *bodies, Span run, double softening, Kernel
     for (size_t first = 0; first < count; first += TARGET_BLOCK)
         for (size_t j = run.first; j < run.end; j += SOURCE_BLOCK)
             for (size_t t = first; t < count && t < first + TARGET_BLOCK; t++)
-                add_block(bodies, (Span){j, j + SOURCE_BLOCK < run.end ? j + SOURCE_BLOCK : run.end},
-                          fmax(softening, targets[t].softening), kernel, &targets[t], &sums[t]);
+                FOR_ISA(exact_add_block)
+    (bodies, (Span){j, j + SOURCE_BLOCK < run.end ? j + SOURCE_BLOCK : run.end},
+     fmax(softening, targets[t].softening), kernel, &targets[t], &sums[t]);
 }
