@@ -50,7 +50,9 @@ typedef struct {
 
     /* By body. */
     const Coarse *force_scale; /* what its error is measured against */
-    float *cost;               /* takes its interactions, counted in body pairs */
+    float *cost;               /* takes its interactions, counted in body pairs; may be NULL */
+
+    double *interactions; /* each walk adds their total, a whole number */
 } Sinks;
 
 /* Divides the runs until none has more than `most` bodies, or one leaf. The caller frees the result. */

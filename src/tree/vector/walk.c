@@ -21,6 +21,7 @@ typedef struct {
     Sifter sifter;
     NodeList kept[DEPTH_LIMIT];
     PointList near;
+    uint64_t interactions;
     bool foreign; /* the sources are another rank's or an image, and results add to those already there */
 
     /* The batch, in the solver's units. */
@@ -124,7 +125,7 @@ static void evaluate_far_field(const Walker *walker, const Heritage *own, Span s
     }
 }
 
-static void deliver(const Walker *walker, Span span, const Results *results, float cost)
+static void deliver(Walker *walker, Span span, const Results *results, float cost)
 {
     const Walk *walk = walker->walk;
     const Bodies *bodies = walk->sinks->bodies;
@@ -140,8 +141,10 @@ static void deliver(const Walker *walker, Span span, const Results *results, flo
             column[k][body[s]] = (add ? column[k][body[s]] : 0) + results->field[k][s] * factor;
     }
     float *costs = walk->sinks->cost;
-    for (size_t s = 0; s < count; s++)
-        costs[body[s]] = (add ? costs[body[s]] : BODY_COST) + cost;
+    cost += add ? 0 : BODY_COST;
+    walker->interactions += count * (uint64_t)(int64_t)cost;
+    for (size_t s = 0; costs && s < count; s++)
+        costs[body[s]] = (add ? costs[body[s]] : 0) + cost;
 }
 
 static const PointList *load_leaves(Walker *walker, const Sink *sink, const NodeList *leaves)
@@ -392,6 +395,8 @@ void FOR_ISA(walk)(const Walk *walk)
             if (walk->poll && omp_get_thread_num() == 0)
                 walk->poll(walk->context);
         }
+#pragma omp atomic
+        *walk->sinks->interactions += (double)walker.interactions;
         walker_free(&walker);
         restore_denormals(mode);
     }
