@@ -234,7 +234,7 @@ static bool finish_leaf(Walker *walker, const Heritage *own)
 }
 
 /* Another rank's trees often need nothing but the expansion of a large sink. */
-static void finish_far(const Walker *walker, const Heritage *own)
+static void finish_far(Walker *walker, const Heritage *own)
 {
     for (size_t first = own->sink->span.first, end = own->sink->span.end; first < end; first += LEAF_SIZE) {
         const Span span = {first, first + LEAF_SIZE < end ? first + LEAF_SIZE : end};
