@@ -52,6 +52,7 @@ typedef enum {
 /* Of the walks since the last report. */
 typedef struct {
     unsigned long long interactions, overflows; /* the latter counts forces that are not finite */
+    unsigned long long handovers;               /* of pending sinks, from one block to another */
     unsigned long long steps[STEP_KINDS];
 } WalkReport;
 

@@ -8,7 +8,8 @@ EMULATOR_FLAGS = -std=c++17 -fopenmp -fno-math-errno -fno-strict-aliasing -Wall 
 EMULATOR_SANITIZER = -fsanitize=address,alignment,shift -fno-sanitize-recover=all
 EMULATED_COMPILE = $(CXX) -x c++ $(EMULATOR_FLAGS) -O1 -g1 $(filter -Werror,$(CFLAGS)) $(EMULATOR_SANITIZER) \
     -MMD -MP -c $< -o $@
-EMULATED_OBJECTS = $(call gpu_objects,$(EMULATED)) $(EMULATED)/emulator/fibres.o $(EMULATED)/emulator/runtime.o
+EMULATOR_OBJECTS = $(EMULATED)/emulator/fibres.o $(EMULATED)/emulator/runtime.o
+EMULATED_OBJECTS = $(call gpu_objects,$(EMULATED)) $(EMULATOR_OBJECTS)
 
 $(EMULATED)/%.o: src/gpu/%.cu $(BUILD)/generated/spline.h
 	@mkdir -p $(@D)
@@ -60,6 +61,9 @@ $(BARE)/gpu-measure: $(BARE)/tests/gpu/measure.o $(BARE_OBJECTS) $(GPU_OBJECTS)
 $(EMULATED)/gpu-measure: $(BARE)/tests/gpu/measure.o $(BARE_OBJECTS) $(EMULATED_OBJECTS)
 	$(BARE_LINK)
 
+$(EMULATED)/meeting: $(EMULATED)/emulator/meeting.o $(EMULATOR_OBJECTS)
+	$(BARE_LINK)
+
 needs-nvcc:
 	@test -n '$(NVCC)' || { echo 'This needs nvcc; load the CUDA toolkit, or set NVCC to its path.' >&2; exit 1; }
 
@@ -71,7 +75,7 @@ gpu-check: needs-nvcc
 	$(BARE)/gpu-measure $(GPU_POWERS)
 
 test-emulated:
-	@+$(REMAKE) -s $(addprefix $(EMULATED)/,orbis test_gpu test_gpu_mesh gpu-measure)
+	@+$(REMAKE) -s $(addprefix $(EMULATED)/,orbis test_gpu test_gpu_mesh gpu-measure meeting)
 	ORBIS=$(EMULATED)/orbis $(TEST_PYTHON) -m pytest -q tests/gpu/test_emulated.py $(PYTEST_FLAGS)
 
 test-cuda: needs-nvcc

@@ -36,10 +36,24 @@ def test_random_clumps(orbis, seed):
     test_forces.test_random_clumps_keep_the_promise_in_each_type(orbis, seed)
 
 
-def test_the_order_of_lanes_changes_no_bit(orbis, monkeypatch):
+@pytest.mark.parametrize("order", ["forward", "reverse", "random"])
+def test_the_emulator_runs_blocks_at_once_and_reports_a_deadlock(order):
+    """The blocks wait for each other, which only those that are resident together can."""
+
+    def meet(blocks):
+        settings = os.environ | {"EMULATED_LANES": order}
+        return subprocess.run([BUILT / "meeting", str(blocks)], env=settings, capture_output=True, text=True)
+
+    assert meet(4).returncode == 0
+    assert "deadlock" in meet(5).stderr
+
+
+def test_neither_the_order_of_lanes_nor_handing_work_over_changes_a_bit(orbis, monkeypatch):
+    """A block that runs alone can hand nothing over."""
     found = []
-    for order in ["forward", "reverse", "random"]:
+    for order, resident in [("forward", "1"), ("reverse", "3"), ("random", "4")]:
         monkeypatch.setenv("EMULATED_LANES", order)
+        monkeypatch.setenv("EMULATED_RESIDENT", resident)
         *results, report = test_forces.evaluate(orbis, *test_forces.clumps(2), NBODY)
         assert report["device"] == "gpu"
         found.append([column.tobytes() for column in results])

@@ -41,7 +41,7 @@ START_TEST(any_tuning_keeps_the_promise)
 }
 END_TEST
 
-/* Under the emulator, each launch runs its lanes in another order than the last. Nor does it matter
+/* Under the emulator, each launch runs its lanes and blocks in another order than the last. Nor does it matter
  * which warp takes which sinks. */
 START_TEST(results_repeat_bit_for_bit)
 {
@@ -51,6 +51,7 @@ START_TEST(results_repeat_bit_for_bit)
         gpu->tuning.spare_jobs = 100 * again;
         Trial *next = trial_start(&shapes[1], (GravitySettings){0});
         gpu->tuning = usual;
+        ck_assert(gpu->latest.handovers > 0);
         assert_same_bits(first, next);
         trial_end(next);
     }

@@ -2,7 +2,8 @@
  * long after the others had finished. So once the batches run out, busy warps offer their largest pending
  * parts to the idle ones. An offer carries all that its part inherits, so it changes no bit of the results.
  *
- * Each job has a ticket: the batches first, and then the offers. */
+ * Each job has a ticket: the batches first, and then the offers. Only running warps hold tickets, so none ever
+ * waits for a block that is not resident. */
 #pragma once
 
 #include "gpu/order/walker.cuh"
@@ -14,6 +15,7 @@ namespace
 struct alignas(128) Offer {
     Part part;
     Frame frame;
+    unsigned maker; /* its block */
 };
 
 template <class T> DEVICE_INLINE T read_afresh(const T *shared) { return *(const volatile T *)shared; }
@@ -47,6 +49,8 @@ DEVICE_INLINE bool make_offer(const WalkTask &task, const Scratch *scratch, cons
     copy_together(&offer->part, part, 1);
     copy_together(&offer->frame, frame, 1);
     copy_together((uint32_t *)(offer + 1), frame->undecided, frame->undecided_count);
+    if (lane() == 0)
+        offer->maker = blockIdx.x;
     __threadfence();
     __syncwarp();
     if (lane() == 0) {
@@ -57,19 +61,21 @@ DEVICE_INLINE bool make_offer(const WalkTask &task, const Scratch *scratch, cons
     return true;
 }
 
-/* Returns NULL once all jobs are done. */
+/* Returns NULL once all jobs are done. Busy warps read the tally too, so thousands of idle ones must not
+ * queue for it after every nap. */
 DEVICE_INLINE const Offer *await_offer(const WalkTask &task, unsigned number)
 {
-    enum { NAP_NANOSECONDS = 1000 };
+    enum { NAP_NANOSECONDS = 1000, NAPS_A_LOOK = 8 };
     if (number >= task.offer_room)
         return NULL;
-    for (;; __nanosleep(NAP_NANOSECONDS)) {
+    for (unsigned naps = 0;; naps++, __nanosleep(NAP_NANOSECONDS)) {
         const unsigned place = from_first_lane(read_afresh(&task.offer_places[number]));
         if (place) {
             __threadfence();
+            __syncwarp(); /* which, unlike a shuffle, orders the other lanes' reads after the first's */
             return (const Offer *)task.offers + place - 1;
         }
-        if (from_first_lane(read_afresh(&task.tally->jobs_done)) == task.tally->batches)
+        if (naps % NAPS_A_LOOK == 0 && from_first_lane(read_afresh(&task.tally->jobs_done)) == task.tally->batches)
             return NULL;
     }
 }
@@ -90,8 +96,10 @@ DEVICE_INLINE bool take_job(const WalkTask &task, Scratch *scratch)
     copy_together(&scratch->pending[0], &offer->part, 1);
     copy_together(frame, &offer->frame, 1);
     __syncwarp();
-    if (lane() == 0)
+    if (lane() == 0) {
         frame->undecided = (const uint32_t *)(offer + 1);
+        atomicAdd(&task.report->handovers, (unsigned long long)(offer->maker != blockIdx.x));
+    }
     return true;
 }
 

@@ -1,7 +1,8 @@
 /* As much of CUDA as src/gpu uses, for an ordinary C++ compiler. Only tests include this.
  *
- * Each thread is a fibre, and blocks run one after another. A thread runs alone until it meets the others of
- * its warp or block, so code that counts on lanes moving in step, or lacks a barrier, goes wrong here. */
+ * Each thread is a fibre, which runs alone until it meets the others of its warp or block, so code that counts
+ * on lanes moving in step, or lacks a barrier, goes wrong here. Other warps, of several blocks, cut in between
+ * meetings, and at every atomic, fence and nap. */
 #pragma once
 
 #include <math.h>
@@ -17,6 +18,7 @@
 #define __shared__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define shared_memory (*resident_shared_memory)
 #define CUDART_VERSION 13000
 
 struct alignas(16) float4 {
@@ -85,7 +87,7 @@ cudaError_t cudaStreamQuery(cudaStream_t stream);
 template <class Kernel>
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int, size_t)
 {
-    *blocks = 2;
+    *blocks = 3;
     return cudaSuccess;
 }
 
@@ -121,6 +123,12 @@ const uint64_t *meet_warp(unsigned lanes, uint64_t value, int line);
 unsigned __ballot_sync(unsigned lanes, bool vote, int line = __builtin_LINE());
 void __syncthreads(int line = __builtin_LINE());
 
+/* For whole warps that wait for another. */
+void __nanosleep(unsigned nanoseconds, int line = __builtin_LINE());
+
+/* Lets other warps run. */
+void give_way(void);
+
 inline void __syncwarp(int line = __builtin_LINE()) { meet_warp(~0U, 0, line); }
 
 template <class To, class From> inline To same_bits(From value)
@@ -144,16 +152,19 @@ inline T __shfl_xor_sync(unsigned lanes, T value, unsigned apart, int line = __b
 /* Only of integers, whose sums do not depend on the order. */
 template <class T> inline T atomicAdd(T *total, T more)
 {
-    return __atomic_fetch_add(total, more, __ATOMIC_RELAXED);
+    give_way();
+    const T old = __atomic_fetch_add(total, more, __ATOMIC_RELAXED);
+    give_way();
+    return old;
 }
 
 inline void atomicMax(unsigned long long *greatest, unsigned long long value)
 {
+    give_way();
     *greatest = value > *greatest ? value : *greatest;
 }
 
-inline void __threadfence(void) {}
-inline void __nanosleep(unsigned) {}
+inline void __threadfence(void) { give_way(); }
 
 template <class T> inline T __ldg(const T *from) { return *from; }
 template <class T> inline T min(T a, T b) { return a < b ? a : b; }

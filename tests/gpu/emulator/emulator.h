@@ -2,14 +2,14 @@
  *
  *   EMULATED_LANES    forward, reverse or random: the order of lanes, warps and blocks. By default each
  *                     launch takes the next of these.
+ *   EMULATED_RESIDENT how many blocks run at once; 4, which is fewer than a walk has
  *   EMULATED_DEVICES  how many there are; 1
  *   EMULATED_BYTES    the memory of each; unlimited
  *   EMULATED_FAULT    driver: it does not match the kernel's module
  *                     image: the build has no code for the device
  *                     second: the second device does not work
  *                     launch: the tenth kernel fails
- *                     roots, double_roots: inverse square roots are wrong in
- * that precision */
+ *                     roots, double_roots: inverse square roots are wrong in that precision */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -18,5 +18,6 @@
 enum { POISON = 0xff };
 
 const char *emulator_setting(const char *name);
+size_t number_setting(const char *name, size_t otherwise);
 
 void run_blocks(const EmulatedLaunch *launch);

@@ -1,5 +1,5 @@
 /* The emulated devices and their memory. It starts poisoned, the host cannot touch it, a copy must be given
- * the right kind at each end, and a copy on another stream arrives only when that stream is waited for. */
+ * the right kind at each end, and an asynchronous copy is made as late as its stream allows. */
 #include "emulator.h"
 
 #include <sanitizer/asan_interface.h>
@@ -23,7 +23,7 @@ const char *emulator_setting(const char *name)
 
 static bool has_fault(const char *fault) { return strcmp(emulator_setting("EMULATED_FAULT"), fault) == 0; }
 
-static size_t number_setting(const char *name, size_t otherwise)
+size_t number_setting(const char *name, size_t otherwise)
 {
     return *emulator_setting(name) ? strtoull(emulator_setting(name), NULL, 10) : otherwise;
 }
@@ -108,17 +108,6 @@ cudaError_t cudaMalloc(void **data, size_t bytes)
     return cudaSuccess;
 }
 
-cudaError_t cudaFree(void *data)
-{
-    const auto block = blocks.find((char *)data);
-    if (block == blocks.end())
-        return cudaErrorInvalidValue;
-    __asan_poison_memory_region(data, block->second);
-    bytes_held -= block->second;
-    blocks.erase(block);
-    return cudaSuccess;
-}
-
 cudaError_t cudaMallocHost(void **data, size_t bytes)
 {
     if (posix_memalign(data, GAP, bytes))
@@ -138,42 +127,65 @@ static bool is_on_device(const void *data)
     return range && (uintptr_t)data - (uintptr_t)range < RANGE_BYTES;
 }
 
-cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
-{
-    if (is_on_device(to) == (kind == cudaMemcpyDeviceToHost) ||
-        is_on_device(from) == (kind == cudaMemcpyHostToDevice))
-        return cudaErrorInvalidValue;
-    const OnDevice on_device;
-    memcpy(to, from, bytes);
-    return cudaSuccess;
-}
-
-cudaError_t cudaMemsetAsync(void *data, int value, size_t bytes, cudaStream_t)
-{
-    if (!is_on_device(data))
-        return cudaErrorInvalidValue;
-    const OnDevice on_device;
-    memset(data, value, bytes);
-    return cudaSuccess;
-}
-
 struct Copy {
     void *to;
     const void *from;
     size_t bytes;
-    cudaMemcpyKind kind;
 };
 
 struct EmulatedStream {
     std::vector<Copy> copies;
 };
 
+static EmulatedStream default_stream;
+
+static void finish_copies(cudaStream_t stream)
+{
+    std::vector<Copy> &copies = (stream ? stream : &default_stream)->copies;
+    if (copies.empty())
+        return;
+    const OnDevice on_device;
+    for (const Copy &copy : copies)
+        memcpy(copy.to, copy.from, copy.bytes);
+    copies.clear();
+}
+
+cudaError_t cudaFree(void *data)
+{
+    const auto block = blocks.find((char *)data);
+    if (block == blocks.end())
+        return cudaErrorInvalidValue;
+    finish_copies(NULL);
+    __asan_poison_memory_region(data, block->second);
+    bytes_held -= block->second;
+    blocks.erase(block);
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
-    if (!stream)
-        return cudaMemcpy(to, from, bytes, kind);
-    stream->copies.push_back({to, from, bytes, kind});
+    if (is_on_device(to) == (kind == cudaMemcpyDeviceToHost) ||
+        is_on_device(from) == (kind == cudaMemcpyHostToDevice))
+        return cudaErrorInvalidValue;
+    (stream ? stream : &default_stream)->copies.push_back({to, from, bytes});
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
+{
+    const cudaError_t status = cudaMemcpyAsync(to, from, bytes, kind, NULL);
+    finish_copies(NULL);
+    return status;
+}
+
+cudaError_t cudaMemsetAsync(void *data, int value, size_t bytes, cudaStream_t stream)
+{
+    if (!is_on_device(data))
+        return cudaErrorInvalidValue;
+    finish_copies(stream);
+    const OnDevice on_device;
+    memset(data, value, bytes);
     return cudaSuccess;
 }
 
@@ -194,19 +206,15 @@ static cudaError_t failure = cudaSuccess;
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
-    for (size_t c = 0; stream && c < stream->copies.size() && failure == cudaSuccess; c++)
-        failure = cudaMemcpy(stream->copies[c].to, stream->copies[c].from, stream->copies[c].bytes,
-                             stream->copies[c].kind);
-    if (stream)
-        stream->copies.clear();
+    finish_copies(stream);
     return failure;
 }
 
 /* Busy the first time of every two. */
-cudaError_t cudaStreamQuery(cudaStream_t)
+cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
     static unsigned queries;
-    return queries++ % 2 ? failure : cudaErrorNotReady;
+    return queries++ % 2 ? cudaStreamSynchronize(stream) : cudaErrorNotReady;
 }
 
 cudaError_t emulate_launch(EmulatedLaunch launch)
@@ -218,6 +226,7 @@ cudaError_t emulate_launch(EmulatedLaunch launch)
         return launch.blocks ? failure : cudaErrorInvalidValue;
     if (has_fault("launch") && ++launches == 10)
         failure = cudaErrorLaunchFailure;
+    finish_copies(NULL);
     const OnDevice on_device;
     run_blocks(&launch);
     return cudaSuccess;
