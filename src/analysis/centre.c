@@ -2,14 +2,10 @@
  * In a cusp it goes on until few bodies are left. In a core that would only add noise, so it stops there. */
 #include "analysis/centre.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "analysis/density_peak.h"
-#include "core/memory.h"
-#include "core/threads.h"
 #include "core/vector.h"
-#include "mpi/comm.h"
 
 enum { FEWEST_BODIES = 32, MOST_MOVES = 200 };
 static const double shrinkage = 0.75, settled = 0.01;
@@ -19,50 +15,18 @@ typedef struct {
     double count, weight, inner_weight; /* the last within half the radius */
 } Contents;
 
-/* The mean of three columns over the sphere, where they lie within `reach` of `origin`. */
-static Contents contents_of(const Members *members, const Centre *sphere, double *const columns[3],
-                            const double *origin, double reach)
+/* Their mean position or velocity, which lies within `reach` of the centre's. */
+static Contents contents_of(const Members *members, Survey survey, double reach)
 {
-    enum { COUNT = 3, WEIGHT, INNER_WEIGHT, SUMS };
-    uint64_t sums[SUMS] = {0};
-    const double limit = sphere->radius * sphere->radius * (1 + 1e-12), scale = reach > 0 ? 1 / reach : 0;
-#pragma omp parallel reduction(+ : sums[:SUMS]) if (members->count > THREADS_WORTHWHILE)
-    {
-        uint64_t own[SUMS] = {0}; /* which can stay in registers */
-#pragma omp for nowait
-        for (size_t m = 0; m < members->count; m++) {
-            const uint32_t i = members->index[m];
-            const double squared = squared_offset(members->bodies->position, i, sphere->position);
-            const int64_t inside = squared <= limit, weight = inside * member_weight(members, i);
-            for (int k = 0; k < 3; k++)
-                own[k] += (uint64_t)(int64_t)((double)weight * scale * (columns[k][i] - origin[k]));
-            own[COUNT] += (uint64_t)inside;
-            own[WEIGHT] += (uint64_t)weight;
-            own[INNER_WEIGHT] += (uint64_t)((4 * squared <= limit) * weight);
-        }
-        for (int s = 0; s < SUMS; s++)
-            sums[s] += own[s];
-    }
-    comm_sum_counts(sums, SUMS);
-    Contents contents = {.count = (double)sums[COUNT],
-                         .weight = (double)sums[WEIGHT],
-                         .inner_weight = (double)sums[INNER_WEIGHT]};
+    survey.scale = reach > 0 ? 1 / reach : 0;
+    const Findings found = members_survey(members, survey);
+    const double *origin = survey.kind == SURVEY_POSITION ? survey.centre.position : survey.centre.velocity;
+    Contents contents = {.count = (double)found.sum[FOUND_COUNT],
+                         .weight = (double)found.sum[FOUND_WEIGHT],
+                         .inner_weight = (double)found.sum[FOUND_INNER_WEIGHT]};
     for (int k = 0; k < 3; k++)
-        contents.mean[k] = origin[k] + (double)(int64_t)sums[k] / fmax(1, contents.weight) * reach;
+        contents.mean[k] = origin[k] + (double)(int64_t)found.sum[k] / fmax(1, contents.weight) * reach;
     return contents;
-}
-
-/* Without those that the sphere is not going to reach. */
-static Members nearby(const Members *members, const Centre *sphere)
-{
-    uint8_t *keep = memory_allocate(members->count, 1);
-    const double limit = pow(1.5 * sphere->radius, 2);
-#pragma omp parallel for if (members->count > THREADS_WORTHWHILE)
-    for (size_t m = 0; m < members->count; m++)
-        keep[m] = squared_offset(members->bodies->position, members->index[m], sphere->position) <= limit;
-    const Members kept = members_kept(members, keep);
-    free(keep);
-    return kept;
 }
 
 static bool small_enough(const Contents *contents, double radius, const DensityPeak *peak, uint64_t total)
@@ -76,15 +40,10 @@ static bool small_enough(const Contents *contents, double radius, const DensityP
 
 static void find_velocity(const Members *members, Centre *centre)
 {
-    static const double rest[3];
-    double fastest = 0;
-#pragma omp parallel for reduction(max : fastest) if (members->count > THREADS_WORTHWHILE)
-    for (size_t m = 0; m < members->count; m++) {
-        const double squared = squared_offset(members->bodies->velocity, members->index[m], rest);
-        fastest = squared > fastest ? squared : fastest;
-    }
-    comm_max(&fastest, 1);
-    const Contents contents = contents_of(members, centre, members->bodies->velocity, rest, sqrt(fastest));
+    Survey survey = {SURVEY_SPEED, SET_CHOSEN, .centre = *centre};
+    const double fastest = sqrt(members_survey(members, survey).greatest);
+    survey.kind = SURVEY_VELOCITY;
+    const Contents contents = contents_of(members, survey, fastest);
     memcpy(centre->velocity, contents.mean, sizeof centre->velocity);
 }
 
@@ -93,11 +52,13 @@ Centre centre_find(const Members *members)
     const DensityPeak peak = density_peak(members);
     Centre centre = {.radius = members->total > FEWEST_BODIES ? peak.reach : 2 * peak.spread};
     memcpy(centre.position, peak.position, sizeof centre.position);
-    Members near = nearby(members, &centre);
+    BodySet from = SET_MEMBERS, into = SET_CHOSEN; /* each new radius drops those that it will not reach */
     Centre occupied = centre;
     for (int move = 0; move < MOST_MOVES; move++) {
         const Contents contents =
-            contents_of(&near, &centre, members->bodies->position, centre.position, centre.radius);
+            contents_of(members, (Survey){SURVEY_POSITION, from, into, .centre = centre}, centre.radius);
+        from = SET_CHOSEN;
+        into = SET_ALL;
         if (contents.count == 0)
             break;
         const double shift = vector_distance(centre.position, contents.mean);
@@ -108,11 +69,8 @@ Centre centre_find(const Members *members)
         if (small_enough(&contents, centre.radius, &peak, members->total))
             break;
         centre.radius *= shrinkage;
-        const Members nearer = nearby(&near, &centre);
-        free(near.index);
-        near = nearer;
+        into = SET_CHOSEN;
     }
-    find_velocity(&near, &occupied);
-    free(near.index);
+    find_velocity(members, &occupied);
     return occupied;
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "core/memory.h"
-#include "core/random.h"
 #include "core/threads.h"
 #include "core/vector.h"
 #include "mpi/comm.h"
@@ -17,45 +16,28 @@ typedef struct {
     double weight; /* of all the bodies that it stands for */
 } Point;
 
-/* IDs alone may repeat. */
-static double lot_of(const Bodies *bodies, uint32_t body)
-{
-    uint64_t bits;
-    memcpy(&bits, &bodies->position[0][body], sizeof bits);
-    return random_fraction(bodies->id[body] + bits);
-}
-
 /* A body's chance is its weight over `spacing`. */
 static Gathered gather_sample(const Members *members, double spacing)
 {
-    uint8_t *keep = memory_allocate(members->count, 1);
-#pragma omp parallel for if (members->count > THREADS_WORTHWHILE)
-    for (size_t m = 0; m < members->count; m++)
-        keep[m] = lot_of(members->bodies, members->index[m]) * spacing <
-                  (double)member_weight(members, members->index[m]);
-    const Members chosen = members_kept(members, keep);
-    Point *points = memory_allocate(chosen.count, sizeof *points);
-    for (size_t m = 0; m < chosen.count; m++) {
+    members_survey(members, (Survey){SURVEY_LOTS, SET_MEMBERS, SET_CHOSEN, .spacing = spacing});
+    Bodies *chosen = members_chosen(members);
+    Point *points = memory_allocate(chosen->count, sizeof *points);
+    for (size_t m = 0; m < chosen->count; m++) {
         for (int k = 0; k < 3; k++)
-            points[m].position[k] = members->bodies->position[k][chosen.index[m]];
-        points[m].weight = fmax(spacing, (double)member_weight(members, chosen.index[m]));
+            points[m].position[k] = chosen->position[k][m];
+        points[m].weight = fmax(spacing, (double)weight_of_mass(&members->weighing, chosen->mass[m]));
     }
-    const Gathered all = comm_gather(points, chosen.count, sizeof *points);
+    const Gathered all = comm_gather(points, chosen->count, sizeof *points);
     free(points);
-    free(chosen.index);
-    free(keep);
+    bodies_destroy(chosen);
     return all;
 }
 
 /* Its size keeps the search among its pairs cheaper than a pass over the galaxy. */
 static Gathered draw_sample(const Members *members)
 {
-    uint64_t weight = 0;
-#pragma omp parallel for reduction(+ : weight) if (members->count > THREADS_WORTHWHILE)
-    for (size_t m = 0; m < members->count; m++)
-        weight += (uint64_t)member_weight(members, members->index[m]);
     const double size = fmin(fmax(sqrt((double)members->total), SMALLEST_SAMPLE), LARGEST_SAMPLE);
-    double spacing = (double)comm_total(weight) / size;
+    double spacing = (double)members->weight / size;
     for (spacing *= members->total > SMALLEST_SAMPLE;; spacing /= 2) {
         Gathered sample = gather_sample(members, spacing);
         if (sample.start[comm_size()])
@@ -90,14 +72,25 @@ static DensityPeak peak_at(const Point *points, size_t count, size_t at, double 
 
 static int by_position(const void *a, const void *b) { return memcmp(a, b, sizeof(Point)); }
 
+/* So that ties fall alike on any ranks. Copies of a body share its lot, and may be any number; enough stay to
+ * make a peak. Returns how many points are left. */
+static size_t put_in_order(Point *points, size_t count)
+{
+    qsort(points, count, sizeof *points, by_position);
+    size_t left = 0;
+    for (size_t p = 0; p < count; p++)
+        if (left <= NEIGHBOURS || by_position(&points[p], &points[left - NEIGHBOURS - 1]))
+            points[left++] = points[p];
+    return left;
+}
+
 DensityPeak density_peak(const Members *members)
 {
     Gathered sample = draw_sample(members);
-    const size_t count = sample.start[comm_size()];
-    qsort(sample.data, count, sizeof(Point), by_position); /* so that ties fall alike on any ranks */
+    const size_t count = put_in_order(sample.data, sample.start[comm_size()]);
     double *densities = memory_zeroed(count, sizeof *densities);
     const Span mine = span_share(count, (size_t)comm_rank(), (size_t)comm_size());
-#pragma omp parallel if (members->count > THREADS_WORTHWHILE)
+#pragma omp parallel if (members->bodies->count > THREADS_WORTHWHILE)
     {
         double *squared = memory_allocate(count, sizeof *squared);
 #pragma omp for

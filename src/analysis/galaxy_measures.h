@@ -10,7 +10,6 @@ typedef struct {
     double bound_mass;
 } GalaxyMeasures;
 
-/* Collective. `radii` gets the Lagrangian radius of each of the fractions of its mass. All are NaN if no body
- * has the label. `constant` is G. */
-GalaxyMeasures galaxy_measure(const Bodies *bodies, uint16_t label, double constant, NumberList fractions,
-                              double *radii);
+/* Collective. `radii` gets the Lagrangian radius of each of the fractions of its mass. All are NaN if it has
+ * no members. `constant` is G. */
+GalaxyMeasures galaxy_measure(const Members *members, double constant, NumberList fractions, double *radii);

@@ -51,7 +51,8 @@ bool galaxy_table_open(GalaxyTable *table, const Parameters *parameters, const S
     return opened;
 }
 
-bool galaxy_table_append(const GalaxyTable *table, const Snapshot *snapshot, Error *error)
+bool galaxy_table_append(const GalaxyTable *table, const Snapshot *snapshot, const Residence *settled,
+                         Error *error)
 {
     if (!table->galaxies)
         return true;
@@ -59,8 +60,10 @@ bool galaxy_table_append(const GalaxyTable *table, const Snapshot *snapshot, Err
     double *row = memory_allocate(1 + table->galaxies * (each + MOST_PAIRED), sizeof *row), *next = row;
     *next++ = snapshot->header.time;
     for (size_t g = 0; g < table->galaxies; g++, next += each) {
-        const GalaxyMeasures measures = galaxy_measure(
-            snapshot->bodies, (uint16_t)(g + 1), snapshot->header.units.constant, table->fractions, next + 6);
+        const Members members = members_of(snapshot->bodies, settled, (uint16_t)(g + 1));
+        const GalaxyMeasures measures =
+            galaxy_measure(&members, snapshot->header.units.constant, table->fractions, next + 6);
+        members_free(&members);
         memcpy(next, measures.centre.position, sizeof measures.centre.position);
         memcpy(next + 3, measures.centre.velocity, sizeof measures.centre.velocity);
         next[each - 1] = measures.bound_mass;

@@ -3,6 +3,7 @@
  * collective. */
 #pragma once
 
+#include "gravity/residence.h"
 #include "io/snapshot.h"
 #include "io/table.h"
 
@@ -14,4 +15,7 @@ typedef struct {
 
 bool galaxy_table_open(GalaxyTable *table, const Parameters *parameters, const SnapshotHeader *header,
                        Error *error);
-bool galaxy_table_append(const GalaxyTable *table, const Snapshot *snapshot, Error *error);
+
+/* If the bodies are `settled` on a GPU, they are measured there. */
+bool galaxy_table_append(const GalaxyTable *table, const Snapshot *snapshot, const Residence *settled,
+                         Error *error);

@@ -15,17 +15,24 @@ typedef struct {
 /* Empty. It resolves values within a factor of 1e12 of `typical`, and its end bins take the rest. */
 void histogram_start(LogHistogram *histogram, double typical);
 
-static inline int64_t leading_bits(double value)
+static inline int64_t bits_of_double(double value)
 {
     int64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return bits >> HISTOGRAM_DROPPED_BITS;
+    return bits;
+}
+
+static inline int64_t leading_bits(double value) { return bits_of_double(value) >> HISTOGRAM_DROPPED_BITS; }
+
+static inline int bin_from(int64_t first, double value)
+{
+    const int64_t bin = leading_bits(value) - first;
+    return (int)(bin < 0 ? 0 : bin >= HISTOGRAM_BINS ? HISTOGRAM_BINS - 1 : bin);
 }
 
 static inline int histogram_bin(const LogHistogram *histogram, double value)
 {
-    const int64_t bin = leading_bits(value) - histogram->first;
-    return (int)(bin < 0 ? 0 : bin >= HISTOGRAM_BINS ? HISTOGRAM_BINS - 1 : bin);
+    return bin_from(histogram->first, value);
 }
 
 /* The value at this fraction of the way through a bin. */

@@ -6,54 +6,128 @@
 #include "core/threads.h"
 #include "mpi/comm.h"
 
-Members members_kept(const Members *members, const uint8_t *keep)
+/* Threads take so many words in turn, since a set's bodies tend to lie together. */
+enum { WORDS_A_TURN = 128 };
+
+/* The calling thread's share. The arguments are copies, which no store can change. */
+static inline __attribute__((always_inline)) Findings survey_words(SurveyKind kind, Survey survey,
+                                                                   const Members *members)
 {
-    Members kept = *members;
-    size_t *before = memory_zeroed((size_t)omp_get_max_threads() + 1, sizeof *before);
-#pragma omp parallel if (members->count > THREADS_WORTHWHILE)
-    {
-        const Span span = threads_span(members->count);
-        size_t count = 0;
-        for (size_t m = span.first; m < span.end; m++)
-            count += keep[m] != 0;
-        before[omp_get_thread_num() + 1] = count;
-#pragma omp barrier
-#pragma omp single
-        {
-            for (int thread = 0; thread < omp_get_num_threads(); thread++)
-                before[thread + 1] += before[thread];
-            kept.count = before[omp_get_num_threads()];
-            kept.index = memory_allocate(kept.count, sizeof *kept.index);
+    const Bodies *all = members->bodies;
+    const Surveyed bodies = {{all->position[0], all->position[1], all->position[2]},
+                             {all->velocity[0], all->velocity[1], all->velocity[2]},
+                             all->mass,
+                             all->galaxy};
+    const size_t count = all->count, words = set_words(count);
+    const size_t stride = (size_t)omp_get_num_threads() * WORDS_A_TURN;
+    Findings found = {0};
+    for (size_t first = (size_t)omp_get_thread_num() * WORDS_A_TURN; first < words; first += stride)
+        for (size_t word = first; word < first + WORDS_A_TURN && word < words; word++) {
+            uint32_t kept = 0;
+            for (uint32_t left = set_word(members->sets, survey.from, count, word); left; left &= left - 1) {
+                const size_t i = word * SET_WORD + (size_t)__builtin_ctz(left);
+                const Verdict verdict = survey_body(kind, &survey, &bodies, i, &found);
+                kept |= left & -left & -(uint32_t)verdict.kept;
+                if (kind == SURVEY_SHELLS)
+                    survey.shells[verdict.shell] += verdict.shell_weight;
+            }
+            if (survey.into != SET_ALL)
+                members->sets[set_start(survey.into, count) + word] = kept;
         }
-        uint32_t *next = kept.index + before[omp_get_thread_num()], *const end = next + count;
-        for (size_t m = span.first; next < end; m++) { /* without a branch, which would be a coin's toss */
-            *next = members->index ? members->index[m] : (uint32_t)m;
-            next += keep[m] != 0;
-        }
-    }
-    free(before);
-    return kept;
+    return found;
 }
 
-Members members_of(const Bodies *bodies, uint16_t label)
+/* The kinds that see many bodies have loops of their own. */
+static Findings survey_share(Survey survey, const Members *members)
 {
-    double heaviest = 0;
-#pragma omp parallel for reduction(max : heaviest) if (bodies->count > THREADS_WORTHWHILE)
-    for (size_t i = 0; i < bodies->count; i++)
-        if (bodies->mass[i] > heaviest && bodies->galaxy[i] == label)
-            heaviest = bodies->mass[i];
-    comm_max(&heaviest, 1);
-    const double lightest = heaviest > 0 ? 0 : -1;
-    uint8_t *keep = memory_allocate(bodies->count, 1);
-#pragma omp parallel for simd if (parallel : bodies->count > THREADS_WORTHWHILE)
-    for (size_t i = 0; i < bodies->count; i++)
-        keep[i] = (bodies->galaxy[i] == label) & (bodies->mass[i] > lightest);
-    Members members = members_kept(&(Members){.bodies = bodies, .count = bodies->count}, keep);
-    free(keep);
-    members.total = comm_total(members.count);
+    switch (survey.kind) {
+    case SURVEY_CENSUS:
+        return survey_words(SURVEY_CENSUS, survey, members);
+    case SURVEY_WEIGHT:
+        return survey_words(SURVEY_WEIGHT, survey, members);
+    case SURVEY_LOTS:
+        return survey_words(SURVEY_LOTS, survey, members);
+    case SURVEY_POSITION:
+        return survey_words(SURVEY_POSITION, survey, members);
+    case SURVEY_SHELLS:
+        return survey_words(SURVEY_SHELLS, survey, members);
+    default:
+        return survey_words(survey.kind, survey, members);
+    }
+}
+
+static Findings survey_on_host(const Members *members, const Survey *survey)
+{
+    const size_t shells = survey->shells ? HISTOGRAM_BINS : 0;
+    Findings found = {0};
+    for (size_t shell = 0; shell < shells; shell++)
+        survey->shells[shell] = 0;
+#pragma omp parallel if (members->bodies->count > THREADS_WORTHWHILE)
+    {
+        Survey own = *survey;
+        own.shells = memory_zeroed(shells, sizeof *own.shells);
+        const Findings share = survey_share(own, members);
+#pragma omp critical
+        {
+            for (int s = 0; s < FOUND_SUMS; s++)
+                found.sum[s] += share.sum[s];
+            raise_greatest(&found, share.greatest);
+            for (size_t shell = 0; shell < shells; shell++)
+                survey->shells[shell] += own.shells[shell];
+        }
+        free(own.shells);
+    }
+    return found;
+}
+
+Findings members_survey(const Members *members, Survey survey)
+{
+    const Residence *settled = members->settled;
+    survey.weighing = members->weighing;
+    Findings found =
+        settled ? settled->gpu->survey(settled->replica, &survey) : survey_on_host(members, &survey);
+    comm_sum_counts(found.sum, FOUND_SUMS);
+    if (survey.kind == SURVEY_CENSUS || survey.kind == SURVEY_SPEED)
+        comm_max(&found.greatest, 1);
+    if (survey.shells)
+        comm_sum_counts(survey.shells, HISTOGRAM_BINS);
+    return found;
+}
+
+Members members_of(const Bodies *bodies, const Residence *settled, uint16_t label)
+{
+    Members members = {bodies, settled,
+                       .sets = memory_allocate(STORED_SETS * set_words(bodies->count), sizeof(uint32_t))};
+    const Findings census =
+        members_survey(&members, (Survey){SURVEY_CENSUS, SET_ALL, SET_MEMBERS, .label = label});
+    const double heaviest = census.greatest;
+    members.total = census.sum[heaviest > 0 ? FOUND_COUNT : FOUND_KEPT];
     const double each = 0x1p60 / (double)(members.total + 1);
     members.mass_of_weight = heaviest / each;
-    members.weight_of_mass = heaviest > 0 ? each / heaviest : 0;
-    members.even_weight = heaviest > 0 ? 1 : each;
+    members.weighing = heaviest > 0 ? (Weighing){each / heaviest, 1, 0} : (Weighing){0, each, -1};
+    members.weight =
+        members_survey(&members, (Survey){.kind = SURVEY_WEIGHT, SET_MEMBERS, SET_MEMBERS}).sum[FOUND_WEIGHT];
     return members;
+}
+
+void members_free(const Members *members) { free(members->sets); }
+
+Bodies *members_chosen(const Members *members)
+{
+    const Residence *settled = members->settled;
+    const size_t words = set_words(members->bodies->count);
+    uint32_t *chosen = members->sets + set_start(SET_CHOSEN, members->bodies->count), *index = NULL;
+    if (settled)
+        settled->gpu->read_set(settled->replica, SET_CHOSEN, chosen);
+    size_t count = 0, room = 0;
+    for (size_t word = 0; word < words; word++)
+        for (uint32_t left = chosen[word]; left; left &= left - 1) {
+            index = memory_reserve(index, &room, count + 1, sizeof *index);
+            index[count++] = (uint32_t)(word * SET_WORD) + (uint32_t)__builtin_ctz(left);
+        }
+    Bodies *few = settled ? bodies_create(count) : bodies_select(members->bodies, index, count);
+    if (settled)
+        settled->gpu->peek(settled->replica, index, few);
+    free(index);
+    return few;
 }

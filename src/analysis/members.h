@@ -1,35 +1,27 @@
-/* This rank's bodies of one galaxy, or some of those. Their masses count as whole-number weights, so that no
- * sum depends on how bodies are shared among ranks and threads. */
+/* This rank's bodies of one galaxy, on the host or on a GPU. They take a quarter of a byte for each of the
+ * rank's bodies, and a GPU holds those of one galaxy at a time. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "core/bodies.h"
+#include "analysis/survey.h"
+#include "gravity/residence.h"
 
 typedef struct {
     const Bodies *bodies;
-    uint32_t *index;
-    size_t count;
-    uint64_t total;        /* the galaxy's count, over all ranks */
-    double mass_of_weight; /* 0 if the galaxy has no mass; then its bodies weigh the same */
-    double weight_of_mass, even_weight;
+    const Residence *settled; /* NULL on the host */
+    uint32_t *sets;           /* with a GPU, only room for a copy */
+    Weighing weighing;
+    uint64_t total, weight; /* the galaxy's, over all ranks */
+    double mass_of_weight;  /* 0 if the galaxy has no mass; then its bodies weigh the same */
 } Members;
 
-/* Collective. Tracers are left out, unless the galaxy has nothing else. Free `index`. */
-Members members_of(const Bodies *bodies, uint16_t label);
+/* Collective. Tracers are left out, unless the galaxy has nothing else. */
+Members members_of(const Bodies *bodies, const Residence *settled, uint16_t label);
+void members_free(const Members *members);
 
-/* Those with a non-zero element in `keep`. Free `index`. */
-Members members_kept(const Members *members, const uint8_t *keep);
+/* Collective. It fills in the weighing. The findings, and the shells if there are any, are those of all
+ * ranks.
+ */
+Findings members_survey(const Members *members, Survey survey);
 
-/* All of a galaxy's weights together stay below 2^61. */
-static inline int64_t member_weight(const Members *members, uint32_t body)
-{
-    return (int64_t)(members->bodies->mass[body] * members->weight_of_mass + members->even_weight);
-}
-
-static inline double squared_offset(double *const columns[3], uint32_t body, const double *origin)
-{
-    const double x = columns[0][body] - origin[0], y = columns[1][body] - origin[1],
-                 z = columns[2][body] - origin[2];
-    return x * x + y * y + z * z;
-}
+/* The positions and masses of this rank's SET_CHOSEN. The caller destroys them. */
+Bodies *members_chosen(const Members *members);

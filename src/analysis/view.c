@@ -34,11 +34,11 @@ static bool follow(View *view, const Snapshot *snapshot, const Parameters *param
     while (index < MOST_GALAXY_NAMES && strcmp(snapshot->header.galaxy_names[index], name) != 0)
         index++;
     free(name);
-    const Members members = members_of(snapshot->bodies, (uint16_t)(index + 1));
+    const Members members = members_of(snapshot->bodies, NULL, (uint16_t)(index + 1));
     const bool found = index < MOST_GALAXY_NAMES && members.total;
     if (found)
         memcpy(view->centre, centre_find(&members).position, sizeof view->centre);
-    free(members.index);
+    members_free(&members);
     return found || error_input(error,
                                 "%s: no body belongs to a galaxy named '%.80s'; give render.follow the NAME "
                                 "of a [galaxy.NAME]",

@@ -76,12 +76,16 @@ static double intervals_until(const Observer *observer, double time)
                  1e-6);
 }
 
-static bool draw_if_due(Observer *observer, const Snapshot *snapshot, Error *error)
+bool observer_draws(const Observer *observer, double time)
+{
+    const Film *film = &observer->film;
+    return observer->parameters->render.interval > 0 &&
+           !(film->frames && intervals_until(observer, time) == intervals_until(observer, film->latest));
+}
+
+static bool draw(Observer *observer, const Snapshot *snapshot, Error *error)
 {
     Film *film = &observer->film;
-    if (film->frames &&
-        intervals_until(observer, snapshot->header.time) == intervals_until(observer, film->latest))
-        return true;
     film->latest = snapshot->header.time;
     char *path = results_frame(observer->frame_folder, film->frames++);
     const bool written = picture_write(path, &film->view, snapshot, observer->parameters, error);
@@ -89,15 +93,10 @@ static bool draw_if_due(Observer *observer, const Snapshot *snapshot, Error *err
     return written;
 }
 
-bool observer_needs_bodies(const Observer *observer)
+bool observer_record(Observer *observer, const Snapshot *snapshot, const Residence *settled, Error *error)
 {
-    return observer->galaxies.galaxies || observer->parameters->render.interval > 0;
-}
-
-bool observer_record(Observer *observer, const Snapshot *snapshot, Error *error)
-{
-    return galaxy_table_append(&observer->galaxies, snapshot, error) &&
-           (observer->parameters->render.interval == 0 || draw_if_due(observer, snapshot, error));
+    return galaxy_table_append(&observer->galaxies, snapshot, settled, error) &&
+           (!observer_draws(observer, snapshot->header.time) || draw(observer, snapshot, error));
 }
 
 void observer_destroy(Observer *observer)

@@ -60,13 +60,15 @@ static bool record(Run *run, Due due, Error *error)
     const Conserved before = run->conserved;
     if (measured)
         run->conserved = run_measure(run);
-    if (due.snapshot || run->may_collide || (due.diagnostics && observer_needs_bodies(run->observer)))
+    const Residence *settled = due.diagnostics ? gravity_residence(run->system.gravity) : NULL;
+    if (due.snapshot || run->may_collide ||
+        (due.diagnostics && observer_draws(run->observer, run->snapshot.header.time)))
         gravity_fetch(run->system.gravity);
     if (run->log.comoving && integrator_arrived(run->integrator))
         run->log.cosmic = cosmic_energy_advanced(run->log.cosmic, &run->conserved, run->snapshot.header.time);
     if (run->may_collide && !collision_check(run->snapshot.bodies, &before, &run->conserved, error))
         return false;
-    if (due.diagnostics && !observer_record(run->observer, &run->snapshot, error))
+    if (due.diagnostics && !observer_record(run->observer, &run->snapshot, settled, error))
         return false;
     timers_charge(&run->timers, PHASE_DIAGNOSTICS);
     if (due.snapshot && run->parameters->output.snapshots && !write_snapshot(run, error))

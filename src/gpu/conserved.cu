@@ -5,6 +5,7 @@
 struct Totalling {
     Columns bodies;
     double potential_unit;
+    Background background;
     double (*terms)[TERM_COUNT]; /* by warp */
 };
 
@@ -15,7 +16,8 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) terms_kernel(Totalling t
     for (const size_t i : own_items(bodies.count)) {
         const double x[3] = {bodies.position[0][i], bodies.position[1][i], bodies.position[2][i]};
         const double v[3] = {bodies.velocity[0][i], bodies.velocity[1][i], bodies.velocity[2][i]};
-        add_body_terms(bodies.mass[i], x, v, bodies.field[i].w * task.potential_unit, terms);
+        const double fixed = background_at(task.background, bodies, i).potential; /* a pair's is shared */
+        add_body_terms(bodies.mass[i], x, v, bodies.field[i].w * task.potential_unit + 2 * fixed, terms);
     }
 #pragma unroll
     for (int t = 0; t < TERM_COUNT; t++) {
@@ -29,7 +31,7 @@ TermSums replica_sum_terms(Replica *replica)
 {
     typedef double Terms[TERM_COUNT];
     const size_t blocks = blocks_over(replica->columns.count), warps = blocks * (BLOCK_THREADS / WARP);
-    const Totalling task = {replica->columns, replica->potential_unit,
+    const Totalling task = {replica->columns, replica->potential_unit, replica->background,
                             reserve<Terms>(&replica->answer, warps)};
     launch(terms_kernel, blocks, BLOCK_THREADS, 0, task);
     Terms *terms = downloaded(task.terms, warps);

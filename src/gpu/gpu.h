@@ -2,11 +2,14 @@
  *
  * A Replica is the device's copy of a rank's bodies: the columns that forces and leapfrog steps need, and
  * each body's place on the host. The device reorders its copy freely, and the host's bodies follow when they
- * are fetched. Results are kept as floats in the solver's units. */
+ * are fetched. Results are kept as floats in the solver's units. They leave out any background, which is
+ * added in double precision wherever they are used. */
 #pragma once
 
+#include "analysis/survey.h"
 #include "core/body_terms.h"
 #include "core/error.h"
+#include "core/settings.h"
 #include "integrators/body_step.h"
 #include "tree/force_scale.h"
 #include "tree/kdheap.h"
@@ -63,7 +66,7 @@ typedef struct {
     size_t capacity, bytes, peak_bytes; /* of its memory: all there is, and what this process holds */
 
     /* The heap describes the bodies' groups; its own nodes are not used. */
-    Replica *(*create)(Bodies *bodies, KdHeap *heap);
+    Replica *(*create)(Bodies *bodies, KdHeap *heap, const GravitySettings *settings);
     void (*destroy)(Replica *replica);
 
     /* The bodies must be in the heap's groups. With `moving`, what leapfrog steps need comes too. */
@@ -113,6 +116,10 @@ typedef struct {
 
     /* Of all its bodies, which must be moving and have their results. */
     TermSums (*sum_terms)(Replica *replica);
+
+    /* As in analysis/survey.h, of moving bodies. The sets stay on the device. */
+    Findings (*survey)(Replica *replica, const Survey *survey);
+    void (*read_set)(Replica *replica, BodySet set, uint32_t *words);
 } Gpu;
 
 /* This process's device: the one of its place among the ranks of its node, which share if there are too few.

@@ -7,11 +7,21 @@ struct Active {
     const uint32_t *index;
     size_t count;
     double acceleration_unit;
+    Background background;
 };
 
 static Active active_of(const Replica *replica)
 {
-    return Active{replica->columns, replica->sinks, replica->sink_count, replica->acceleration_unit};
+    return Active{replica->columns, replica->sinks, replica->sink_count, replica->acceleration_unit,
+                  replica->background};
+}
+
+__device__ static void whole_acceleration(const Active &active, uint32_t i, double acceleration[3])
+{
+    field_acceleration(active.bodies.field[i], active.acceleration_unit, acceleration);
+    const BackgroundField fixed = background_at(active.background, active.bodies, i);
+    for (int k = 0; k < 3; k++)
+        acceleration[k] += fixed.acceleration[k];
 }
 
 struct HeavyList {
@@ -70,7 +80,7 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) choose_levels_kernel(Cho
     for (const size_t s : own_items(task.active.count)) {
         const uint32_t i = task.active.index[s];
         double a[3];
-        field_acceleration(bodies.field[i], task.active.acceleration_unit, a);
+        whole_acceleration(task.active, i, a);
         const int type = bodies.type[i];
         const double rate2 = body_rate2(&task.rule, PhaseSpace{bodies.position, bodies.velocity}, i, type, a);
         const double wanted = sqrt(rate2) * task.rule.unit;
@@ -133,7 +143,7 @@ static __global__ void kick_kernel(Kick task)
         const uint32_t i = task.active.index[s];
         const double dt = task.duration[bodies.level[i]];
         double a[3], velocity[3];
-        field_acceleration(bodies.field[i], task.active.acceleration_unit, a);
+        whole_acceleration(task.active, i, a);
         for (int k = 0; k < 3; k++)
             velocity[k] = bodies.velocity[k][i] + a[k] * dt;
         for (int k = 0; k < 3; k++)
@@ -167,4 +177,5 @@ static __global__ void drift_kernel(Drift task)
 void replica_drift(Replica *replica, double step)
 {
     launch_over(drift_kernel, replica->columns.count, Drift{replica->columns, step});
+    replica->has_results = false;
 }

@@ -52,6 +52,8 @@ Gpu gpu = {
     .kick = replica_kick,
     .drift = replica_drift,
     .sum_terms = replica_sum_terms,
+    .survey = replica_survey,
+    .read_set = replica_read_set,
 };
 
 static bool has_device_files(void)

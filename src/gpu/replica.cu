@@ -6,7 +6,7 @@ template <class T> static Carried carry(const char *name, T **column, bool movin
     return Carried{{}, {name, sizeof(T), (void *)column}, moving, false};
 }
 
-Replica *replica_create(Bodies *bodies, KdHeap *heap)
+Replica *replica_create(Bodies *bodies, KdHeap *heap, const GravitySettings *settings)
 {
     Replica *replica = (Replica *)memory_zeroed(1, sizeof *replica);
     replica->host = bodies;
@@ -27,11 +27,16 @@ Replica *replica_create(Bodies *bodies, KdHeap *heap)
                                             carry("vy", &c->velocity[1], true),
                                             carry("vz", &c->velocity[2], true),
                                             carry("trend", &c->trend, true),
+                                            carry("galaxy", &c->galaxy, true),
                                             carry("type", &c->type),
                                             carry("origin on the host", &c->origin)};
     memcpy(replica->carried, carried, sizeof carried);
     CHECK(cudaStreamCreateWithFlags(&replica->copy_stream, cudaStreamNonBlocking));
     zeroed<WalkReport>(&replica->report, 1);
+    const BackgroundSettings &background = settings->background;
+    replica->background =
+        Background{{uploaded(&replica->terms, background.terms, background.count), background.count},
+                   settings->constant};
     return replica;
 }
 
@@ -47,7 +52,7 @@ void replica_destroy(Replica *replica)
                              &replica->batches,        &replica->tally,        &replica->report,
                              &replica->walk.scratch,   &replica->walk.offers,  &replica->walk.offer_places,
                              &replica->walk.roots,     &replica->walk.shifts,  &replica->question,
-                             &replica->answer};
+                             &replica->answer,         &replica->sets,         &replica->terms};
     for (Block *block : blocks)
         release_on_device(block);
     release_pinned(&replica->pinned);

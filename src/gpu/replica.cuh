@@ -10,6 +10,7 @@ struct Columns {
     float *cost, *long_range[FIELD_SIZE];
     Coarse *force_scale;
     uint8_t *type, *level;
+    uint16_t *galaxy;
     uint32_t *origin; /* each body's place on the host */
     float4 *field;    /* acceleration and potential; also the scratch space of the build */
     size_t count;
@@ -23,7 +24,7 @@ struct Carried {
     bool present;
 };
 
-enum { CARRIED_COUNT = 17 };
+enum { CARRIED_COUNT = 18 };
 
 /* What a walk's kernels count. */
 struct Tally {
@@ -39,6 +40,12 @@ struct ForestBlocks {
     Block nodes, moments, roots, bodies;
 };
 
+/* Its terms are on the device. */
+struct Background {
+    BackgroundSettings settings;
+    double constant;
+};
+
 struct Replica {
     Bodies *host;
     KdHeap *heap;
@@ -47,6 +54,7 @@ struct Replica {
     bool reordered; /* since the host last followed */
     bool has_results;
     double acceleration_unit, potential_unit; /* of the field */
+    Background background;
 
     uint32_t *sinks; /* ascending; they live in `spare` */
     size_t sink_count;
@@ -54,7 +62,7 @@ struct Replica {
     Block field, spare; /* 16 and 8 bytes a body */
     ForestBlocks own, remote;
     WalkBlocks walk;
-    Block rows, cuts, scan, batches, tally, report, question, answer;
+    Block rows, cuts, scan, batches, tally, report, question, answer, sets, terms;
     Block pinned;
     Bodies published; /* only its positions, which are in `pinned` */
     cudaStream_t copy_stream;
@@ -65,6 +73,14 @@ __host__ __device__ inline void field_acceleration(float4 field, double unit, do
     acceleration[0] = field.x * unit;
     acceleration[1] = field.y * unit;
     acceleration[2] = field.z * unit;
+}
+
+__device__ inline BackgroundField background_at(const Background &background, const Columns &bodies, size_t i)
+{
+    if (!background.settings.count)
+        return BackgroundField{};
+    const double position[3] = {bodies.position[0][i], bodies.position[1][i], bodies.position[2][i]};
+    return sum_background(background.settings, background.constant, position);
 }
 
 void replica_set_units(Replica *replica, const Method *method);
@@ -81,7 +97,7 @@ Forest replica_forest(const Replica *replica);
 /* Divides the sinks into runs for the walk, whose number is left in the tally. */
 SinkRun *replica_batch_sinks(Replica *replica, Tally *tally);
 
-Replica *replica_create(Bodies *bodies, KdHeap *heap);
+Replica *replica_create(Bodies *bodies, KdHeap *heap, const GravitySettings *settings);
 void replica_destroy(Replica *replica);
 void replica_upload(Replica *replica, bool moving);
 void replica_upload_results(Replica *replica, const Method *method);
@@ -104,3 +120,5 @@ void replica_deepen(Replica *replica, double least_mass, int level);
 void replica_kick(Replica *replica, const double duration[LEVELS]);
 void replica_drift(Replica *replica, double step);
 TermSums replica_sum_terms(Replica *replica);
+Findings replica_survey(Replica *replica, const Survey *survey);
+void replica_read_set(Replica *replica, BodySet set, uint32_t *words);

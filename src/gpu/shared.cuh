@@ -23,6 +23,7 @@ extern "C" {
 #include "core/random.h"
 #include "core/spans.h"
 #include "gpu/gpu.h"
+#include "gravity/background_terms.h"
 #include "tree/exact_pair.h"
 #include "tree/lane/acceptance.h"
 #include "tree/lane/images.h"

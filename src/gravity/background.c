@@ -1,68 +1,24 @@
-/* The potentials are those of Binney & Tremaine (2008), sections 2.2.2 and 2.3.1. */
 #include "gravity/background.h"
 
-#include "core/vector.h"
-
-/* For G M = 1. The acceleration is -pull times the offset from the centre, with z stretched
- * by `flattening`. */
-typedef struct {
-    double potential, pull, flattening;
-} UnitField;
-
-/* The series is for where the two terms cancel. */
-static double nfw_mass_within(double x)
-{
-    return x < 1e-4 ? x * x * (0.5 - x * (2.0 / 3 - 0.75 * x)) : log1p(x) - x / (1 + x);
-}
-
-static UnitField nfw_field(const BackgroundTerm *term, double r)
-{
-    const double x = r / term->radius, whole = nfw_mass_within(term->concentration);
-    if (r == 0)
-        return (UnitField){-1 / (term->radius * whole), 0, 1};
-    return (UnitField){-log1p(x) / (r * whole), nfw_mass_within(x) / (whole * r * r * r), 1};
-}
-
-/* A body at the very centre of a point mass is taken to be part of it. */
-static UnitField softened_point(double squared, double flattening)
-{
-    const double inverse = squared > 0 ? 1 / sqrt(squared) : 0;
-    return (UnitField){-inverse, inverse * inverse * inverse, flattening};
-}
-
-static UnitField unit_field(const BackgroundTerm *term, const double *x)
-{
-    const double squared = vector_dot(x, x), a = term->radius;
-    switch (term->model) {
-    case BACKGROUND_POINT:
-        return softened_point(squared, 1);
-    case BACKGROUND_PLUMMER:
-        return softened_point(squared + a * a, 1);
-    case BACKGROUND_HERNQUIST: {
-        const double r = sqrt(squared);
-        return (UnitField){-1 / (r + a), r > 0 ? 1 / (r * (r + a) * (r + a)) : 0, 1};
-    }
-    case BACKGROUND_NFW:
-        return nfw_field(term, sqrt(squared));
-    case BACKGROUND_MIYAMOTO_NAGAI:
-        break;
-    }
-    const double above = sqrt(x[2] * x[2] + term->height * term->height);
-    return softened_point(x[0] * x[0] + x[1] * x[1] + (a + above) * (a + above), 1 + a / above);
-}
+#include "core/threads.h"
 
 BackgroundField background_field(const GravitySettings *settings, const double position[3])
 {
-    BackgroundField field = {0};
-    for (size_t t = 0; t < settings->background.count; t++) {
-        const BackgroundTerm *term = &settings->background.terms[t];
-        const double x[3] = {position[0] - term->position[0], position[1] - term->position[1],
-                             position[2] - term->position[2]};
-        const UnitField unit = unit_field(term, x);
-        const double strength = settings->constant * term->mass;
-        field.potential += strength * unit.potential;
+    return sum_background(settings->background, settings->constant, position);
+}
+
+void background_add(const GravitySettings *settings, const Bodies *bodies, const uint32_t *index,
+                    size_t count, double times)
+{
+    if (!settings->background.count)
+        return;
+#pragma omp parallel for if (count > THREADS_WORTHWHILE)
+    for (size_t s = 0; s < count; s++) {
+        const size_t i = index ? index[s] : s;
+        const double position[3] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]};
+        const BackgroundField field = background_field(settings, position);
         for (int k = 0; k < 3; k++)
-            field.acceleration[k] -= strength * unit.pull * x[k] * (k == 2 ? unit.flattening : 1);
+            bodies->acceleration[k][i] += times * field.acceleration[k];
+        bodies->potential[i] += times * field.potential;
     }
-    return field;
 }

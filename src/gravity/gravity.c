@@ -68,7 +68,7 @@ static Gravity *assemble(const GravitySettings *settings, const Kernels *kernels
     gravity->residence = (Residence){.gpu = gpu,
                                      .bodies = bodies,
                                      .heap = &gravity->heap,
-                                     .softening = gravity->settings.softening,
+                                     .settings = &gravity->settings,
                                      .order = method.order};
     residence_start(&gravity->residence);
     gravity->verified = !gpu || settings->box > 0; /* where every check is against the CPU's sums */
@@ -317,24 +317,10 @@ static bool compute_directly(Gravity *gravity, GravityRequest request, Error *er
     return forces_are_finite(gravity, error) && verify_if_due(gravity, request, error);
 }
 
-static void add_background(const Gravity *gravity)
-{
-    const Bodies *bodies = gravity->direct.bodies;
-#pragma omp parallel for if (gravity->state.active_count > THREADS_WORTHWHILE)
-    for (size_t s = 0; s < gravity->state.active_count; s++) {
-        const uint32_t i = gravity->state.active[s];
-        const double position[3] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]};
-        const BackgroundField field = background_field(&gravity->settings, position);
-        for (int k = 0; k < 3; k++)
-            bodies->acceleration[k][i] += field.acceleration[k];
-        bodies->potential[i] += field.potential;
-    }
-}
-
-/* The host stores the results of the direct sum, and adds the background. */
+/* The host stores the results of the direct sum. */
 static bool may_reside(const Gravity *gravity)
 {
-    return gravity->residence.gpu && gravity->solver != SOLVER_DIRECT && !gravity->settings.background.count;
+    return gravity->residence.gpu && gravity->solver != SOLVER_DIRECT;
 }
 
 bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
@@ -343,18 +329,23 @@ bool gravity_compute(Gravity *gravity, GravityRequest request, Error *error)
     gravity->level = request.level;
     if (request.range == RANGE_LONG)
         return compute_long_range(gravity, request, error);
+    gravity->residence.complete = false;
     if (!request.resident)
         gravity_release(gravity);
     if (!(gravity->solver == SOLVER_DIRECT ? compute_directly : compute_by_trees)(gravity, request, error))
         return false;
     gravity->started = gravity->grouped = true;
     report_division(gravity);
-    if (gravity->residence.gpu && !(request.resident && may_reside(gravity))) {
+    if (request.resident && may_reside(gravity)) {
+        residence_complete(&gravity->residence);
+        return true;
+    }
+    if (gravity->residence.gpu) {
         gravity_release(gravity);
         timers_charge(gravity->timers, PHASE_DOMAINS);
     }
-    if (gravity->settings.background.count)
-        add_background(gravity);
+    background_add(&gravity->settings, gravity->direct.bodies, gravity->state.active,
+                   gravity->state.active_count, 1);
     return true;
 }
 
@@ -385,13 +376,8 @@ Residence *gravity_residence(Gravity *gravity)
 
 bool gravity_settle(Gravity *gravity)
 {
-    Residence *residence = &gravity->residence;
-    if (may_reside(gravity) && !gravity_residence(gravity)) {
-        residence_release(residence);
-        residence->moving = true;
-        residence->gpu->upload_results(residence_replica(residence), &gravity->tree.method);
-        residence->gpu->select(residence->replica, gravity->level);
-    }
+    if (may_reside(gravity) && !gravity_residence(gravity))
+        residence_settle(&gravity->residence, &gravity->tree.method, gravity->level);
     return may_reside(gravity);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "gravity/background.h"
 #include "mpi/comm.h"
 
 static size_t place_on_node(void)
@@ -27,7 +28,7 @@ Gpu *residence_choose_gpu(Device wanted, Error *error)
 void residence_start(Residence *residence)
 {
     if (residence->gpu)
-        residence->replica = residence->gpu->create(residence->bodies, residence->heap);
+        residence->replica = residence->gpu->create(residence->bodies, residence->heap, residence->settings);
 }
 
 void residence_stop(Residence *residence)
@@ -48,7 +49,7 @@ void residence_upload(Residence *residence)
 {
     if (residence->uploaded)
         return;
-    kdheap_adopt(residence->heap, residence->bodies, residence->softening, residence->order);
+    kdheap_adopt(residence->heap, residence->bodies, residence->settings->softening, residence->order);
     if (!is_in_order(residence->heap->index, residence->bodies->count))
         bodies_permute(residence->bodies, residence->heap->index);
     residence->gpu->upload(residence->replica, residence->moving);
@@ -62,10 +63,29 @@ Replica *residence_replica(Residence *residence)
     return residence->replica;
 }
 
+void residence_complete(Residence *residence)
+{
+    residence->complete = true;
+    residence->ahead |=
+        residence->settings->background.count > 0; /* a check may have fetched them without it */
+}
+
+void residence_settle(Residence *residence, const Method *method, int level)
+{
+    residence_release(residence);
+    background_add(residence->settings, residence->bodies, NULL, residence->bodies->count, -1);
+    residence->moving = residence->complete = true;
+    residence->gpu->upload_results(residence_replica(residence), method);
+    residence->gpu->select(residence->replica, level);
+}
+
 void residence_fetch(Residence *residence)
 {
-    if (residence->ahead)
-        residence->gpu->fetch(residence->replica);
+    if (!residence->ahead)
+        return;
+    residence->gpu->fetch(residence->replica);
+    if (residence->complete)
+        background_add(residence->settings, residence->bodies, NULL, residence->bodies->count, 1);
     residence->ahead = false;
 }
 

@@ -9,12 +9,13 @@ typedef struct {
     Replica *replica;
     Bodies *bodies;
     KdHeap *heap;
-    const double *softening;
+    const GravitySettings *settings;
     int order;
 
     bool uploaded; /* the GPU's copy is up to date */
     bool ahead;    /* and the host's is not */
     bool moving;   /* leapfrog steps may be taken on the GPU */
+    bool complete; /* the evaluation is over, so results that reach the host get the background's share */
 } Residence;
 
 /* The GPU that the settings ask for, or NULL for the CPU or on an error. Under `auto`, either all ranks have
@@ -30,6 +31,12 @@ void residence_upload(Residence *residence);
 
 /* Lets it change them. */
 Replica *residence_replica(Residence *residence);
+
+/* Ends an evaluation whose results stay on the GPU. */
+void residence_complete(Residence *residence);
+
+/* Lets it take leapfrog steps, from the host's results of a request at this level. */
+void residence_settle(Residence *residence, const Method *method, int level);
 
 /* Lets the host read the bodies. */
 void residence_fetch(Residence *residence);

@@ -42,6 +42,7 @@ $(EMULATED)/test_gpu $(EMULATED)/test_gpu_mesh: $(EMULATED)/%: $(call objects,te
 # `make gpu-check` builds its two programs without MPI, HDF5 or Check.
 BARE = $(BUILD)/gpu-check
 BARE_SOURCES = $(addprefix src/core/,bodies.c error.c memory.c) tests/gpu/bare/one_rank.c tests/gpu/bare/no_mesh.c \
+    src/analysis/members.c \
     $(filter-out %/schedule.c,$(wildcard src/tree/*.c src/gravity/*.c src/integrators/*.c))
 BARE_REALS = $(filter src/gravity/% src/integrators/%,$(REAL_SOURCES))
 BARE_OBJECTS = $(KERNEL_OBJECTS) $(call objects,$(BARE_SOURCES) $(BARE_REALS) $(BARE_REALS:%=quad/%))

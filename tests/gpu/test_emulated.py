@@ -15,6 +15,7 @@ from test_resuming import check_resumes_exactly
 
 BUILT = Path(os.environ["ORBIS"]).resolve().parent
 GPU = "gravity.device=gpu"
+HALO = {"background.halo.model": "hernquist", "background.halo.mass": 2, "background.halo.radius": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -64,9 +65,36 @@ def short_collision(**more):
     return [*collision(400, **more), "time.end=0.25", "output.interval=0.125"]
 
 
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_resident_runs_resume_bit_for_bit(orbis, ranks):
-    check_resumes_exactly(orbis, [*short_collision(), GPU], 2, ranks=ranks)
+@pytest.mark.parametrize(
+    ("ranks", "more"),
+    [
+        (1, {}),
+        (2, HALO),
+        (
+            1,
+            HALO
+            | {
+                "background.halo.mass": 1e9,
+                "background.halo.radius": 1e4,
+                "galaxy.a.mass": 1e-9,
+                "galaxy.b.mass": 1e-9,
+            },
+        ),
+    ],
+)
+def test_resident_runs_resume_bit_for_bit(orbis, ranks, more):
+    """In the last, the bodies' own forces are mostly lost in rounding beside the background's."""
+    check_resumes_exactly(orbis, [*short_collision(**more), GPU], 2, ranks=ranks)
+
+
+def test_bodies_stay_on_the_device_between_snapshots(orbis):
+    def columns_copied(steps):
+        words = [*collision(400, **HALO), f"time.end={steps / 64}", "time.step=0.015625", "output.interval=1"]
+        said = orbis("run", *words, GPU, f"output.dir={steps}", env={"EMULATED_TRACE": "1"}).stderr
+        assert len(read_log(orbis.folder / f"{steps}/galaxies.csv")["time"]) == steps + 1
+        return said.count(f"copied {8 * len(load(orbis.folder / f'{steps}/snapshot_0000.hdf5').m)} bytes")
+
+    assert columns_copied(1) == columns_copied(4) > 0
 
 
 @pytest.mark.parametrize(
@@ -75,7 +103,7 @@ def test_resident_runs_resume_bit_for_bit(orbis, ranks):
         {},
         dict(time_integrator="rk4", time_adaptive="no"),
         dict(gravity_solver="direct"),
-        {"background.halo.model": "hernquist", "background.halo.mass": 2, "background.halo.radius": 1},
+        HALO,
     ],
     ids=["leapfrog", "rk4", "direct", "background"],
 )
@@ -91,8 +119,20 @@ def test_a_run_may_change_device_and_still_follows_the_cpu(orbis, more):
     np.testing.assert_allclose(*energies, rtol=1e-4)
 
 
-def test_diagnostics_that_stay_on_the_device_match_the_snapshot(orbis):
-    orbis("run", *short_collision(measure_galaxies="no"), GPU)
+@pytest.mark.parametrize(("ranks", "more"), [(1, {}), (3, HALO)])
+def test_diagnostics_that_stay_on_the_device_match_the_snapshot(orbis, ranks, more):
+    orbis("run", *short_collision(**more), GPU, ranks=ranks)
+    words = [
+        "input.file=output/snapshot_0002.hdf5",
+        "gravity.softening=0.1",
+        "time.end=0.25",
+        "output.dir=cpu",
+    ]
+    orbis("run", *words, "gravity.device=cpu")
+    ours, theirs = (read_log(orbis.folder / name / "galaxies.csv") for name in ["output", "cpu"])
+    assert {name: ours[name][-1] for name in ours} == pytest.approx(
+        {name: theirs[name][0] for name in ours}, rel=1e-12
+    )
     bodies = load(orbis.folder / "output/snapshot_0002.hdf5")
     log = read_log(orbis.folder / "output/diagnostics.csv")
     assert log["kinetic"][-1] == pytest.approx(bodies.m @ length(bodies.v) ** 2 / 2, rel=1e-13)

@@ -1,6 +1,7 @@
 /* The solver's own tests, on the GPU, and tests of what only the GPU does. With GPU_TESTS=quick, which suits
  * the emulator, each shape is tried in fewer ways. */
 #include "../unit/suite.h"
+#include "analysis/members.h"
 #include "device.h"
 #include "integrators/integrator.h"
 
@@ -41,8 +42,8 @@ START_TEST(any_tuning_keeps_the_promise)
 }
 END_TEST
 
-/* Under the emulator, each launch runs its lanes and blocks in another order than the last. Nor does it matter
- * which warp takes which sinks. */
+/* Under the emulator, each launch runs its lanes and blocks in another order than the last. Nor does it
+ * matter which warp takes which sinks. */
 START_TEST(results_repeat_bit_for_bit)
 {
     Trial *first = trial_start(&shapes[1], (GravitySettings){0});
@@ -124,14 +125,21 @@ static double *velocities_of(const Trial *trial)
     return all;
 }
 
+/* Alone, and in a background of every kind. */
 START_TEST(resident_steps_match_the_cpu_and_fetching_changes_nothing)
 {
+    BackgroundTerm terms[BACKGROUND_MIYAMOTO_NAGAI + 1];
+    for (int model = 0; model <= BACKGROUND_MIYAMOTO_NAGAI; model++)
+        terms[model] =
+            (BackgroundTerm){NULL, (BackgroundModel)model, 1, 2, 0.5, 10, {model ? model : 30, 1, 0}};
+    const BackgroundSettings background = {terms, _i ? sizeof terms / sizeof *terms : 0};
     const Shape shape = {"black hole", 1200, {0, 0.02}, with_black_hole};
     enum { CPU, RESIDENT, FETCHED, WAYS };
     double *velocity[WAYS];
     Effort effort[WAYS];
     for (int way = CPU; way < WAYS; way++) {
-        Trial *trial = trial_start(&shape, (GravitySettings){.device = way == CPU ? DEVICE_CPU : DEVICE_GPU});
+        Trial *trial = trial_start(&shape, (GravitySettings){.device = way == CPU ? DEVICE_CPU : DEVICE_GPU,
+                                                             .background = background});
         take_stride(trial, way != CPU, way == FETCHED, &effort[way]);
         velocity[way] = velocities_of(trial);
         trial_end(trial);
@@ -144,6 +152,57 @@ START_TEST(resident_steps_match_the_cpu_and_fetching_changes_nothing)
     ck_assert_mem_eq(velocity[RESIDENT], velocity[FETCHED], 3 * shape.count * sizeof(double));
     for (int way = CPU; way < WAYS; way++)
         free(velocity[way]);
+}
+END_TEST
+
+/* Each uses the sets that the earlier ones left. A device may round differently. */
+START_TEST(surveys_find_what_they_do_on_the_host)
+{
+    Trial *trial =
+        trial_start(&(Shape){"black hole", 1203, {0, 0.02}, with_black_hole}, (GravitySettings){0});
+    Bodies *bodies = trial->bodies;
+    for (size_t i = 0; i < bodies->count; i++) {
+        bodies->galaxy[i] = bodies->id[i] % 3 > 0;
+        for (int k = 0; k < 3; k++)
+            bodies->velocity[k][i] = random_fraction(3 * bodies->id[i] + (uint64_t)k);
+    }
+    ck_assert(gravity_settle(trial->gravity));
+    const Members members[] = {members_of(bodies, NULL, 1),
+                               members_of(bodies, gravity_residence(trial->gravity), 1)};
+    ck_assert(members[1].total == 802);
+    const double weight = (double)members[0].weight, rounding = 1e-12 * weight;
+    float limits[HISTOGRAM_BINS];
+    for (int shell = 0; shell < HISTOGRAM_BINS; shell++)
+        limits[shell] = (float)(shell % 4) / 4;
+    for (SurveyKind kind = SURVEY_LOTS; kind <= SURVEY_SHELLS; kind++) {
+        const bool chooses = kind == SURVEY_LOTS || kind == SURVEY_POSITION || kind == SURVEY_SHELLS;
+        uint64_t shells[2][HISTOGRAM_BINS] = {0};
+        Findings found[2];
+        Bodies *chosen[2];
+        for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+            found[on_gpu] = members_survey(&members[on_gpu],
+                                           (Survey){kind, kind == SURVEY_LOTS ? SET_MEMBERS : SET_CHOSEN,
+                                                    chooses ? SET_CHOSEN : SET_ALL, .spacing = weight / 500,
+                                                    .centre = {{0.1, 0, 0}, {0, 0.2, 0}, 1}, .scale = 0.5,
+                                                    .first_shell = leading_bits(1e-6), .limits = limits,
+                                                    .shells = kind == SURVEY_SHELLS ? shells[on_gpu] : NULL});
+            chosen[on_gpu] = members_chosen(&members[on_gpu]);
+        }
+        ck_assert(comm_total(chosen[0]->count) > 50 && chosen[0]->count == chosen[1]->count);
+        ck_assert_mem_eq(chosen[0]->position[2], chosen[1]->position[2], chosen[0]->count * sizeof(double));
+        ck_assert(found[0].sum[FOUND_COUNT] == found[1].sum[FOUND_COUNT] &&
+                  found[0].sum[FOUND_KEPT] == found[1].sum[FOUND_KEPT]);
+        ck_assert_double_eq_tol(found[0].greatest, found[1].greatest, 1e-12);
+        for (int s = 0; s < FOUND_SUMS; s++)
+            ck_assert_double_eq_tol((double)(int64_t)(found[0].sum[s] - found[1].sum[s]), 0, rounding);
+        for (int shell = 0; shell < HISTOGRAM_BINS; shell++)
+            ck_assert_double_eq_tol((double)shells[0][shell], (double)shells[1][shell], rounding);
+        bodies_destroy(chosen[0]);
+        bodies_destroy(chosen[1]);
+    }
+    members_free(&members[0]);
+    members_free(&members[1]);
+    trial_end(trial);
 }
 END_TEST
 
@@ -168,6 +227,8 @@ void add_tests(TCase *tests)
         tcase_add_loop_test(tests, trees_are_as_good_as_those_of_the_cpu, 0, quick ? 3 : 6);
         tcase_add_test(tests, results_repeat_bit_for_bit);
     }
-    tcase_add_test(tests, resident_steps_match_the_cpu_and_fetching_changes_nothing);
+    tcase_add_loop_test(tests, resident_steps_match_the_cpu_and_fetching_changes_nothing, quick && alone,
+                        quick && !alone ? 1 : 2);
+    tcase_add_test(tests, surveys_find_what_they_do_on_the_host);
     tcase_add_test(tests, all_device_memory_was_given_back);
 }

@@ -2,8 +2,8 @@
  * long after the others had finished. So once the batches run out, busy warps offer their largest pending
  * parts to the idle ones. An offer carries all that its part inherits, so it changes no bit of the results.
  *
- * Each job has a ticket: the batches first, and then the offers. Only running warps hold tickets, so none ever
- * waits for a block that is not resident. */
+ * Each job has a ticket: the batches first, and then the offers. Only running warps hold tickets, so none
+ * ever waits for a block that is not resident. */
 #pragma once
 
 #include "gpu/order/walker.cuh"
@@ -75,7 +75,8 @@ DEVICE_INLINE const Offer *await_offer(const WalkTask &task, unsigned number)
             __syncwarp(); /* which, unlike a shuffle, orders the other lanes' reads after the first's */
             return (const Offer *)task.offers + place - 1;
         }
-        if (naps % NAPS_A_LOOK == 0 && from_first_lane(read_afresh(&task.tally->jobs_done)) == task.tally->batches)
+        if (naps % NAPS_A_LOOK == 0 &&
+            from_first_lane(read_afresh(&task.tally->jobs_done)) == task.tally->batches)
             return NULL;
     }
 }

@@ -1,8 +1,8 @@
 /* As much of CUDA as src/gpu uses, for an ordinary C++ compiler. Only tests include this.
  *
- * Each thread is a fibre, which runs alone until it meets the others of its warp or block, so code that counts
- * on lanes moving in step, or lacks a barrier, goes wrong here. Other warps, of several blocks, cut in between
- * meetings, and at every atomic, fence and nap. */
+ * Each thread is a fibre, which runs alone until it meets the others of its warp or block, so code that
+ * counts on lanes moving in step, or lacks a barrier, goes wrong here. Other warps, of several blocks, cut in
+ * between meetings, and at every atomic, fence and nap. */
 #pragma once
 
 #include <math.h>

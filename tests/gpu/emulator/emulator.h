@@ -5,6 +5,7 @@
  *   EMULATED_RESIDENT how many blocks run at once; 4, which is fewer than a walk has
  *   EMULATED_DEVICES  how many there are; 1
  *   EMULATED_BYTES    the memory of each; unlimited
+ *   EMULATED_TRACE    1 lists on stderr the size of each copy between host and device
  *   EMULATED_FAULT    driver: it does not match the kernel's module
  *                     image: the build has no code for the device
  *                     second: the second device does not work

@@ -168,6 +168,8 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
     if (is_on_device(to) == (kind == cudaMemcpyDeviceToHost) ||
         is_on_device(from) == (kind == cudaMemcpyHostToDevice))
         return cudaErrorInvalidValue;
+    if (kind != cudaMemcpyDeviceToDevice && number_setting("EMULATED_TRACE", 0))
+        fprintf(stderr, "copied %zu bytes\n", bytes);
     (stream ? stream : &default_stream)->copies.push_back({to, from, bytes});
     return cudaSuccess;
 }

@@ -1,0 +1,164 @@
+/* A pass over some of a rank's bodies, and what it does with one body, which the processor and a GPU share.
+ * Galaxies are measured by such passes alone. Masses count as whole-number weights, so that no sum depends on
+ * how bodies are shared among ranks and threads. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "analysis/log_histogram.h"
+#include "core/random.h"
+
+/* Each but the first has a bit for each body, in words. */
+typedef enum { SET_ALL, SET_MEMBERS, SET_CHOSEN } BodySet;
+enum { STORED_SETS = SET_CHOSEN, SET_WORD = 32 };
+
+typedef enum {
+    SURVEY_CENSUS,   /* keeps the bodies of `label`; finds the greatest mass, and counts the massive */
+    SURVEY_WEIGHT,   /* keeps and weighs those that have weight */
+    SURVEY_LOTS,     /* keeps a body with the chance of its weight over `spacing` */
+    SURVEY_POSITION, /* sums offsets within the sphere; keeps the bodies near it */
+    SURVEY_SPEED,    /* finds the greatest squared speed */
+    SURVEY_VELOCITY, /* sums velocities within the sphere */
+    SURVEY_SHELLS /* keeps those whose kinetic energy exceeds their shell's limit, and weighs them by shell */
+} SurveyKind;
+
+typedef struct {
+    double position[3], velocity[3];
+    double radius; /* of the sphere whose means they are */
+} Centre;
+
+/* All of a galaxy's weights together stay below 2^61. */
+typedef struct {
+    double per_mass, even;
+    double above; /* a member has more mass than this */
+} Weighing;
+
+typedef struct {
+    SurveyKind kind;
+    BodySet from;
+    BodySet into; /* becomes the bodies kept, unless it is SET_ALL */
+    Weighing weighing;
+    uint16_t label;
+    double spacing;
+    Centre centre;
+    double scale; /* brings what is summed within a sphere below 1 */
+
+    int64_t first_shell; /* as in a LogHistogram of squared radii */
+    const float *limits; /* for a unit mass, in the frame of the centre */
+    uint64_t *shells;
+} Survey;
+
+/* The first three are signed. The inner weight is within half the sphere's radius. */
+enum { FOUND_COUNT = 3, FOUND_WEIGHT, FOUND_INNER_WEIGHT, FOUND_KEPT, FOUND_SUMS };
+
+typedef struct {
+    uint64_t sum[FOUND_SUMS];
+    double greatest;
+} Findings;
+
+typedef struct {
+    const double *position[3], *velocity[3], *mass;
+    const uint16_t *galaxy;
+} Surveyed;
+
+typedef struct {
+    bool kept;
+    int shell;
+    uint64_t shell_weight; /* for the caller to add */
+} Verdict;
+
+static inline size_t set_words(size_t bodies) { return (bodies + SET_WORD - 1) / SET_WORD; }
+
+/* Among the words of all stored sets. */
+static inline size_t set_start(BodySet set, size_t bodies) { return (size_t)(set - 1) * set_words(bodies); }
+
+static inline uint32_t set_word(const uint32_t *sets, BodySet set, size_t bodies, size_t word)
+{
+    if (set != SET_ALL)
+        return sets[set_start(set, bodies) + word];
+    return word < bodies / SET_WORD ? UINT32_MAX : (1U << bodies % SET_WORD) - 1;
+}
+
+static inline int64_t weight_of_mass(const Weighing *weighing, double mass)
+{
+    return (int64_t)(mass * weighing->per_mass + weighing->even);
+}
+
+static inline double squared_offset(const double *const columns[3], size_t i, const double origin[3])
+{
+    const double x = columns[0][i] - origin[0], y = columns[1][i] - origin[1], z = columns[2][i] - origin[2];
+    return x * x + y * y + z * z;
+}
+
+/* From where the body is and how it moves, since a GPU has no IDs. */
+static inline double lot_of(const Surveyed *bodies, size_t i)
+{
+    const double marks[] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i],
+                            bodies->velocity[0][i]};
+    uint64_t key = 0;
+    for (int m = 0; m < 4; m++)
+        key = (key ^ key >> 29) * 0x9e3779b97f4a7c15 + (uint64_t)bits_of_double(marks[m]);
+    return random_fraction(key);
+}
+
+/* Returns whether the sphere may yet reach the body as it moves. */
+static inline bool add_to_sphere(const Survey *survey, const Surveyed *bodies, size_t i,
+                                 const double *const columns[3], const double origin[3], Findings *found)
+{
+    const double limit = survey->centre.radius * survey->centre.radius * (1 + 1e-12);
+    const double squared = squared_offset(bodies->position, i, survey->centre.position);
+    const int64_t inside = squared <= limit,
+                  weight = inside * weight_of_mass(&survey->weighing, bodies->mass[i]);
+    for (int k = 0; k < 3; k++)
+        found->sum[k] += (uint64_t)(int64_t)((double)weight * survey->scale * (columns[k][i] - origin[k]));
+    found->sum[FOUND_COUNT] += (uint64_t)inside;
+    found->sum[FOUND_WEIGHT] += (uint64_t)weight;
+    found->sum[FOUND_INNER_WEIGHT] += (uint64_t)((4 * squared <= limit) * weight);
+    return squared <= 1.5 * 1.5 * limit;
+}
+
+static inline void raise_greatest(Findings *found, double value)
+{
+    found->greatest = value > found->greatest ? value : found->greatest;
+}
+
+/* `kind` is the survey's, as a constant where that makes a loop quicker. */
+static inline __attribute__((always_inline)) Verdict
+survey_body(SurveyKind kind, const Survey *survey, const Surveyed *bodies, size_t i, Findings *found)
+{
+    const double mass = bodies->mass[i];
+    const int64_t weight = weight_of_mass(&survey->weighing, mass);
+    const Centre *centre = &survey->centre;
+    Verdict verdict = {false, 0, 0};
+    switch (kind) {
+    case SURVEY_CENSUS:
+        verdict.kept = bodies->galaxy[i] == survey->label;
+        found->sum[FOUND_COUNT] += verdict.kept & (mass > 0);
+        raise_greatest(found, verdict.kept * mass);
+        break;
+    case SURVEY_WEIGHT:
+        verdict.kept = mass > survey->weighing.above;
+        found->sum[FOUND_WEIGHT] += (uint64_t)(verdict.kept * weight);
+        break;
+    case SURVEY_LOTS:
+        verdict.kept = lot_of(bodies, i) * survey->spacing < (double)weight;
+        break;
+    case SURVEY_POSITION:
+        verdict.kept = add_to_sphere(survey, bodies, i, bodies->position, centre->position, found);
+        break;
+    case SURVEY_SPEED:
+        raise_greatest(found, squared_offset(bodies->velocity, i, centre->velocity));
+        break;
+    case SURVEY_VELOCITY:
+        add_to_sphere(survey, bodies, i, bodies->velocity, centre->velocity, found);
+        break;
+    case SURVEY_SHELLS:
+        verdict.shell = bin_from(survey->first_shell, squared_offset(bodies->position, i, centre->position));
+        verdict.kept = (float)(squared_offset(bodies->velocity, i, centre->velocity) / 2) >
+                       survey->limits[verdict.shell];
+        verdict.shell_weight = (uint64_t)(verdict.kept * weight);
+        break;
+    }
+    found->sum[FOUND_KEPT] += verdict.kept;
+    return verdict;
+}
