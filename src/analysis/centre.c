@@ -41,7 +41,7 @@ static bool small_enough(const Contents *contents, double radius, const DensityP
 static void find_velocity(const Members *members, Centre *centre)
 {
     Survey survey = {SURVEY_SPEED, SET_CHOSEN, .centre = *centre};
-    const double fastest = sqrt(members_survey(members, survey).greatest);
+    const double fastest = sqrt(double_of_bits(members_survey(members, survey).greatest));
     survey.kind = SURVEY_VELOCITY;
     const Contents contents = contents_of(members, survey, fastest);
     memcpy(centre->velocity, contents.mean, sizeof centre->velocity);

@@ -25,7 +25,7 @@ static Gathered gather_sample(const Members *members, double spacing)
     for (size_t m = 0; m < chosen->count; m++) {
         for (int k = 0; k < 3; k++)
             points[m].position[k] = chosen->position[k][m];
-        points[m].weight = fmax(spacing, (double)weight_of_mass(&members->weighing, chosen->mass[m]));
+        points[m].weight = fmax(spacing, weight_of_mass(&members->weighing, chosen->mass[m]));
     }
     const Gathered all = comm_gather(points, chosen->count, sizeof *points);
     free(points);

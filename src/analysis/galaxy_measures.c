@@ -7,11 +7,11 @@ static const double negligible_loss = 3e-4;
 
 /* Rounds look only at the bodies that would escape from this share of the depth, for as long as it is there.
  */
-static const float safe_share = 0.7F;
+static const double safe_share = 0.7;
 
 /* The weights of the shells are by squared radius. */
 static void weigh_faster(const Members *members, const Centre *centre, BodySet from, BodySet into,
-                         const float *limits, LogHistogram *shells)
+                         const double *limits, LogHistogram *shells)
 {
     histogram_start(shells, centre->radius > 0 ? centre->radius * centre->radius : 1);
     members_survey(members,
@@ -20,7 +20,7 @@ static void weigh_faster(const Members *members, const Centre *centre, BodySet f
 }
 
 /* Newton's theorems: the shells within act from the centre, and each one beyond adds a constant. */
-static void find_depths(const LogHistogram *mass, double pull_of_weight, float *depth)
+static void find_depths(const LogHistogram *mass, double pull_of_weight, double *depth)
 {
     uint64_t within = histogram_total(mass);
     double beyond = 0;
@@ -30,7 +30,7 @@ static void find_depths(const LogHistogram *mass, double pull_of_weight, float *
             continue;
         }
         const double inverse = 1 / sqrt(histogram_value(mass, shell, 0.5));
-        depth[shell] = (float)(pull_of_weight * ((double)within * inverse + beyond));
+        depth[shell] = pull_of_weight * ((double)within * inverse + beyond);
         within -= mass->weights[shell];
         beyond += (double)mass->weights[shell] * inverse;
     }
@@ -41,7 +41,7 @@ static void find_depths(const LogHistogram *mass, double pull_of_weight, float *
 static uint64_t unbind(const Members *members, const Centre *centre, const LogHistogram *all, double constant)
 {
     LogHistogram bound = *all, lost;
-    float depth[HISTOGRAM_BINS], safe[HISTOGRAM_BINS];
+    double depth[HISTOGRAM_BINS], safe[HISTOGRAM_BINS];
     for (bool first = true;; first = false) {
         find_depths(&bound, constant * members->mass_of_weight, depth);
         bool choose = first;
@@ -65,7 +65,7 @@ static GalaxyMeasures measure_members(const Members *members, double constant, N
                                       double *radii)
 {
     const Centre centre = centre_find(members);
-    float no_limits[HISTOGRAM_BINS];
+    double no_limits[HISTOGRAM_BINS];
     for (int shell = 0; shell < HISTOGRAM_BINS; shell++)
         no_limits[shell] = -1;
     LogHistogram all;

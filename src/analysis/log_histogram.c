@@ -8,10 +8,7 @@ void histogram_start(LogHistogram *histogram, double typical)
 
 static double lower_edge(const LogHistogram *histogram, int bin)
 {
-    const int64_t bits = (histogram->first + bin) << HISTOGRAM_DROPPED_BITS;
-    double edge;
-    memcpy(&edge, &bits, sizeof edge);
-    return edge;
+    return double_of_bits((histogram->first + bin) << HISTOGRAM_DROPPED_BITS);
 }
 
 double histogram_value(const LogHistogram *histogram, int bin, double through)

@@ -22,17 +22,24 @@ static inline int64_t bits_of_double(double value)
     return bits;
 }
 
+static inline double double_of_bits(int64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 static inline int64_t leading_bits(double value) { return bits_of_double(value) >> HISTOGRAM_DROPPED_BITS; }
 
-static inline int bin_from(int64_t first, double value)
+static inline int64_t bin_from(int64_t first, double value)
 {
     const int64_t bin = leading_bits(value) - first;
-    return (int)(bin < 0 ? 0 : bin >= HISTOGRAM_BINS ? HISTOGRAM_BINS - 1 : bin);
+    return bin < 0 ? 0 : bin >= HISTOGRAM_BINS ? HISTOGRAM_BINS - 1 : bin;
 }
 
 static inline int histogram_bin(const LogHistogram *histogram, double value)
 {
-    return bin_from(histogram->first, value);
+    return (int)bin_from(histogram->first, value);
 }
 
 /* The value at this fraction of the way through a bin. */

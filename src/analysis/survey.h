@@ -27,13 +27,13 @@ typedef struct {
     double radius; /* of the sphere whose means they are */
 } Centre;
 
-/* All of a galaxy's weights together stay below 2^61. */
+/* A weight stays below 2^51, and all of a galaxy's together below 2^61. */
 typedef struct {
     double per_mass, even;
     double above; /* a member has more mass than this */
 } Weighing;
 
-typedef struct {
+typedef struct Survey {
     SurveyKind kind;
     BodySet from;
     BodySet into; /* becomes the bodies kept, unless it is SET_ALL */
@@ -43,17 +43,17 @@ typedef struct {
     Centre centre;
     double scale; /* brings what is summed within a sphere below 1 */
 
-    int64_t first_shell; /* as in a LogHistogram of squared radii */
-    const float *limits; /* for a unit mass, in the frame of the centre */
+    int64_t first_shell;  /* as in a LogHistogram of squared radii */
+    const double *limits; /* for a unit mass, in the frame of the centre */
     uint64_t *shells;
 } Survey;
 
 /* The first three are signed. The inner weight is within half the sphere's radius. */
 enum { FOUND_COUNT = 3, FOUND_WEIGHT, FOUND_INNER_WEIGHT, FOUND_KEPT, FOUND_SUMS };
 
-typedef struct {
+typedef struct Findings {
     uint64_t sum[FOUND_SUMS];
-    double greatest;
+    int64_t greatest; /* the bits of a double, which are in order since it is not negative */
 } Findings;
 
 typedef struct {
@@ -61,10 +61,12 @@ typedef struct {
     const uint16_t *galaxy;
 } Surveyed;
 
+/* Every bit is set for yes. As wide as a double, and without branches, it suits vectors. */
+typedef int64_t Truth;
+
 typedef struct {
-    bool kept;
-    int shell;
-    uint64_t shell_weight; /* for the caller to add */
+    Truth kept;
+    int64_t shell, weight; /* for the caller to add, if it is kept */
 } Verdict;
 
 static inline size_t set_words(size_t bodies) { return (bodies + SET_WORD - 1) / SET_WORD; }
@@ -79,9 +81,17 @@ static inline uint32_t set_word(const uint32_t *sets, BodySet set, size_t bodies
     return word < bodies / SET_WORD ? UINT32_MAX : (1U << bodies % SET_WORD) - 1;
 }
 
-static inline int64_t weight_of_mass(const Weighing *weighing, double mass)
+static inline Truth truth_of(bool holds) { return holds ? -1 : 0; }
+
+/* The nearest, to a number below 2^51. Few instruction sets can convert a vector. */
+static inline int64_t whole_number(double x)
 {
-    return (int64_t)(mass * weighing->per_mass + weighing->even);
+    return (int64_t)((uint64_t)bits_of_double(x + 0x1.8p52) - (uint64_t)bits_of_double(0x1.8p52));
+}
+
+static inline double weight_of_mass(const Weighing *weighing, double mass)
+{
+    return mass * weighing->per_mass + weighing->even;
 }
 
 static inline double squared_offset(const double *const columns[3], size_t i, const double origin[3])
@@ -90,75 +100,77 @@ static inline double squared_offset(const double *const columns[3], size_t i, co
     return x * x + y * y + z * z;
 }
 
-/* From where the body is and how it moves, since a GPU has no IDs. */
+/* From 0 to 1, by where the body is and how it moves, since a GPU has no IDs. */
 static inline double lot_of(const Surveyed *bodies, size_t i)
 {
-    const double marks[] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i],
-                            bodies->velocity[0][i]};
-    uint64_t key = 0;
-    for (int m = 0; m < 4; m++)
-        key = (key ^ key >> 29) * 0x9e3779b97f4a7c15 + (uint64_t)bits_of_double(marks[m]);
-    return random_fraction(key);
+    uint64_t key = (uint64_t)bits_of_double(bodies->velocity[0][i]);
+    for (int k = 0; k < 3; k++)
+        key = (key << 21 | key >> 43) + (uint64_t)bits_of_double(bodies->position[k][i]);
+    return double_of_bits(bits_of_double(1) | (int64_t)(random_bits(key) >> 12)) - 1;
 }
 
 /* Returns whether the sphere may yet reach the body as it moves. */
-static inline bool add_to_sphere(const Survey *survey, const Surveyed *bodies, size_t i,
-                                 const double *const columns[3], const double origin[3], Findings *found)
+static inline Truth add_to_sphere(const Survey *survey, double squared, double weight,
+                                  const double *const columns[3], size_t i, const double origin[3],
+                                  Truth present, Findings *found)
 {
     const double limit = survey->centre.radius * survey->centre.radius * (1 + 1e-12);
-    const double squared = squared_offset(bodies->position, i, survey->centre.position);
-    const int64_t inside = squared <= limit,
-                  weight = inside * weight_of_mass(&survey->weighing, bodies->mass[i]);
+    const Truth inside = present & truth_of(squared <= limit);
     for (int k = 0; k < 3; k++)
-        found->sum[k] += (uint64_t)(int64_t)((double)weight * survey->scale * (columns[k][i] - origin[k]));
-    found->sum[FOUND_COUNT] += (uint64_t)inside;
-    found->sum[FOUND_WEIGHT] += (uint64_t)weight;
-    found->sum[FOUND_INNER_WEIGHT] += (uint64_t)((4 * squared <= limit) * weight);
-    return squared <= 1.5 * 1.5 * limit;
+        found->sum[k] +=
+            (uint64_t)(inside & whole_number(weight * survey->scale * (columns[k][i] - origin[k])));
+    found->sum[FOUND_COUNT] -= (uint64_t)inside;
+    found->sum[FOUND_WEIGHT] += (uint64_t)(inside & whole_number(weight));
+    found->sum[FOUND_INNER_WEIGHT] +=
+        (uint64_t)(inside & truth_of(4 * squared <= limit) & whole_number(weight));
+    return truth_of(squared <= 1.5 * 1.5 * limit);
 }
 
-static inline void raise_greatest(Findings *found, double value)
+static inline void raise_greatest(Findings *found, int64_t bits)
 {
-    found->greatest = value > found->greatest ? value : found->greatest;
+    found->greatest = bits > found->greatest ? bits : found->greatest;
 }
 
-/* `kind` is the survey's, as a constant where that makes a loop quicker. */
-static inline __attribute__((always_inline)) Verdict
-survey_body(SurveyKind kind, const Survey *survey, const Surveyed *bodies, size_t i, Findings *found)
+/* `kind` is the survey's, as a constant where that makes a loop quicker. A body that is not `present` is
+ * read, but may hold anything. */
+static inline __attribute__((always_inline)) Verdict survey_body(SurveyKind kind, const Survey *survey,
+                                                                 const Surveyed *bodies, size_t i,
+                                                                 Truth present, Findings *found)
 {
-    const double mass = bodies->mass[i];
-    const int64_t weight = weight_of_mass(&survey->weighing, mass);
     const Centre *centre = &survey->centre;
-    Verdict verdict = {false, 0, 0};
+    const double mass = bodies->mass[i], weight = weight_of_mass(&survey->weighing, mass);
+    Verdict verdict = {present, 0, whole_number(weight)};
     switch (kind) {
     case SURVEY_CENSUS:
-        verdict.kept = bodies->galaxy[i] == survey->label;
-        found->sum[FOUND_COUNT] += verdict.kept & (mass > 0);
-        raise_greatest(found, verdict.kept * mass);
+        verdict.kept &= truth_of(bodies->galaxy[i] == survey->label);
+        found->sum[FOUND_COUNT] -= (uint64_t)(verdict.kept & truth_of(mass > 0));
+        raise_greatest(found, verdict.kept & bits_of_double(mass));
         break;
     case SURVEY_WEIGHT:
-        verdict.kept = mass > survey->weighing.above;
-        found->sum[FOUND_WEIGHT] += (uint64_t)(verdict.kept * weight);
+        verdict.kept &= truth_of(mass > survey->weighing.above);
+        found->sum[FOUND_WEIGHT] += (uint64_t)(verdict.kept & verdict.weight);
         break;
     case SURVEY_LOTS:
-        verdict.kept = lot_of(bodies, i) * survey->spacing < (double)weight;
+        verdict.kept &= truth_of(lot_of(bodies, i) * survey->spacing < weight);
         break;
     case SURVEY_POSITION:
-        verdict.kept = add_to_sphere(survey, bodies, i, bodies->position, centre->position, found);
+        verdict.kept &= add_to_sphere(survey, squared_offset(bodies->position, i, centre->position), weight,
+                                      bodies->position, i, centre->position, present, found);
         break;
     case SURVEY_SPEED:
-        raise_greatest(found, squared_offset(bodies->velocity, i, centre->velocity));
+        raise_greatest(found,
+                       present & bits_of_double(squared_offset(bodies->velocity, i, centre->velocity)));
         break;
     case SURVEY_VELOCITY:
-        add_to_sphere(survey, bodies, i, bodies->velocity, centre->velocity, found);
+        add_to_sphere(survey, squared_offset(bodies->position, i, centre->position), weight, bodies->velocity,
+                      i, centre->velocity, present, found);
         break;
     case SURVEY_SHELLS:
         verdict.shell = bin_from(survey->first_shell, squared_offset(bodies->position, i, centre->position));
-        verdict.kept = (float)(squared_offset(bodies->velocity, i, centre->velocity) / 2) >
-                       survey->limits[verdict.shell];
-        verdict.shell_weight = (uint64_t)(verdict.kept * weight);
+        verdict.kept &= truth_of(squared_offset(bodies->velocity, i, centre->velocity) / 2 >
+                                 survey->limits[verdict.shell]);
         break;
     }
-    found->sum[FOUND_KEPT] += verdict.kept;
+    found->sum[FOUND_KEPT] -= (uint64_t)verdict.kept;
     return verdict;
 }

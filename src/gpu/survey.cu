@@ -6,8 +6,7 @@ static_assert((int)SET_WORD == (int)WARP, "a ballot is a word");
 
 /* As Findings, in the type that atomics take. */
 struct Totals {
-    unsigned long long sum[FOUND_SUMS];
-    unsigned long long greatest; /* the bits of a double, which are in order since it is not negative */
+    unsigned long long sum[FOUND_SUMS], greatest;
     unsigned long long shells[HISTOGRAM_BINS];
 };
 
@@ -28,9 +27,9 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) survey_kernel(Surveying 
         const uint32_t present = set_word(task.sets, survey.from, task.count, i / WARP);
         Verdict verdict = {};
         if (has_own_lane(present))
-            verdict = survey_body(survey.kind, &survey, &task.bodies, i, &found);
-        if (verdict.shell_weight)
-            atomicAdd(&task.totals->shells[verdict.shell], (unsigned long long)verdict.shell_weight);
+            verdict = survey_body(survey.kind, &survey, &task.bodies, i, truth_of(true), &found);
+        if (verdict.kept && survey.shells)
+            atomicAdd(&task.totals->shells[verdict.shell], (unsigned long long)verdict.weight);
         idle &= !present;
         if (survey.into == SET_ALL)
             continue;
@@ -46,9 +45,9 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) survey_kernel(Surveying 
         if (lane() == 0 && sum)
             atomicAdd(&task.totals->sum[s], sum);
     }
-    const double greatest = warp_greatest(found.greatest);
+    const int64_t greatest = warp_greatest(found.greatest);
     if (lane() == 0 && greatest > 0)
-        atomicMax(&task.totals->greatest, (unsigned long long)bits_of_double(greatest));
+        atomicMax(&task.totals->greatest, (unsigned long long)greatest);
 }
 
 Findings replica_survey(Replica *replica, const Survey *survey)

@@ -21,6 +21,8 @@ typedef struct {
 
 struct KdHeap;
 struct Patch;
+struct Survey;
+struct Findings;
 
 typedef struct {
     const char *name;
@@ -58,6 +60,10 @@ typedef struct {
      * values. */
     void (*spread)(const struct Patch *patch, Span points, const double *mass, Span planes, double *cells);
     void (*interpolate)(const struct Patch *patch, Span points, const float *const *planes, float *values);
+
+    /* From src/analysis/vector: adds what a survey finds in some words of the sets. */
+    void (*survey)(const struct Survey *survey, const Bodies *bodies, uint32_t *sets, Span words,
+                   struct Findings *found);
 } Kernels;
 
 /* The widest that this processor runs if `wanted` is VECTORS_AUTO; NULL if it lacks the one wanted. */

@@ -13,6 +13,8 @@ ISA_FLAGS_avx512 = $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 # Merging scalar moves into vectors only makes loads wait for the stores that they span.
 isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trapping-math -fno-tree-slp-vectorize
 
+%/analysis/vector/survey.o: OWN_FLAGS = -ffp-contract=off
+
 GENERATOR = src/tree/generate_operators.py
 GENERATED = $(BUILD)/generated/spline.h $(ORDERS:%=$(BUILD)/generated/order%/operators.h)
 
@@ -34,7 +36,7 @@ KERNEL_OBJECTS += $(ORDERS:%=$(BUILD)/$(1)/expansions_%.o)
 
 $(BUILD)/$(1)/%.o: %.c $(BUILD)/generated/spline.h
 	@mkdir -p $$(@D)
-	$$(COMPILE) $(call isa_flags,$(1))
+	$$(COMPILE) $(call isa_flags,$(1)) $$(OWN_FLAGS)
 
 $(ORDERS:%=$(BUILD)/$(1)/expansions_%.o): $(BUILD)/$(1)/expansions_%.o: src/tree/vector/order/expansions.c \
     $(BUILD)/generated/spline.h $(BUILD)/generated/order%/operators.h

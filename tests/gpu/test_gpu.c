@@ -171,9 +171,9 @@ START_TEST(surveys_find_what_they_do_on_the_host)
                                members_of(bodies, gravity_residence(trial->gravity), 1)};
     ck_assert(members[1].total == 802);
     const double weight = (double)members[0].weight, rounding = 1e-12 * weight;
-    float limits[HISTOGRAM_BINS];
+    double limits[HISTOGRAM_BINS];
     for (int shell = 0; shell < HISTOGRAM_BINS; shell++)
-        limits[shell] = (float)(shell % 4) / 4;
+        limits[shell] = shell % 4 / 4.0;
     for (SurveyKind kind = SURVEY_LOTS; kind <= SURVEY_SHELLS; kind++) {
         const bool chooses = kind == SURVEY_LOTS || kind == SURVEY_POSITION || kind == SURVEY_SHELLS;
         uint64_t shells[2][HISTOGRAM_BINS] = {0};
@@ -192,7 +192,7 @@ START_TEST(surveys_find_what_they_do_on_the_host)
         ck_assert_mem_eq(chosen[0]->position[2], chosen[1]->position[2], chosen[0]->count * sizeof(double));
         ck_assert(found[0].sum[FOUND_COUNT] == found[1].sum[FOUND_COUNT] &&
                   found[0].sum[FOUND_KEPT] == found[1].sum[FOUND_KEPT]);
-        ck_assert_double_eq_tol(found[0].greatest, found[1].greatest, 1e-12);
+        ck_assert_double_eq_tol(double_of_bits(found[0].greatest), double_of_bits(found[1].greatest), 1e-12);
         for (int s = 0; s < FOUND_SUMS; s++)
             ck_assert_double_eq_tol((double)(int64_t)(found[0].sum[s] - found[1].sum[s]), 0, rounding);
         for (int shell = 0; shell < HISTOGRAM_BINS; shell++)

@@ -15,6 +15,7 @@ const Kernels FOR_ISA(kernels) = {
     .ewald_expand = FOR_ISA(ewald_expand),
     .spread = FOR_ISA(spread),
     .interpolate = FOR_ISA(interpolate),
+    .survey = FOR_ISA(survey),
 };
 
 extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_7), FOR_ISA(expansions_4),

@@ -18,3 +18,5 @@ void FOR_ISA(ewald_sum)(const EwaldSplit *split, const Bodies *bodies, Span run,
 void FOR_ISA(ewald_expand)(const Bodies *bodies, Span run, double period, HarmonicSums amplitudes);
 void FOR_ISA(spread)(const struct Patch *patch, Span points, const double *mass, Span planes, double *cells);
 void FOR_ISA(interpolate)(const struct Patch *patch, Span points, const float *const *planes, float *values);
+void FOR_ISA(survey)(const struct Survey *survey, const Bodies *bodies, uint32_t *sets, Span words,
+                     struct Findings *found);
