@@ -101,7 +101,8 @@ void bodies_remove_column(Bodies *bodies, void *handle)
 void bodies_resize(Bodies *bodies, size_t count)
 {
     if (count + COLUMN_HEADROOM > bodies->capacity) {
-        bodies->capacity = count + count / 16 + COLUMN_HEADROOM;
+        /* Only bodies that have grown get room to spare: its first huge page would be resident. */
+        bodies->capacity = count + (bodies->count ? count / 16 : 0) + COLUMN_HEADROOM;
         allocate_results(bodies);
         for (size_t c = 0; c < bodies->column_count; c++) {
             const Column *column = &bodies->columns[c];

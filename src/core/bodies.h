@@ -15,7 +15,7 @@ enum { TYPE_COUNT = 6 };
 enum { RANK_BODY_LIMIT = 2000000000 };
 
 /* What a run needs at its peak, for refusing one that cannot fit; docs/methods.md has the budget. */
-enum { RUN_BYTES_PER_BODY = 150 };
+enum { RUN_BYTES_PER_BODY = 140 };
 
 /* Every column has room for this many more elements than there are bodies. */
 enum { COLUMN_HEADROOM = 512 };

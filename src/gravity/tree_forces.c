@@ -26,7 +26,8 @@ void tree_forces_start(TreeForces *tree)
 {
     Bodies *bodies = tree->bodies;
     bodies_add_column(bodies, "force_scale", sizeof *tree->force_scale, &tree->force_scale);
-    bodies_add_column(bodies, "cost", sizeof *tree->cost, &tree->cost);
+    if (comm_size() > 1 || tree->residence->gpu) /* which sums it */
+        bodies_add_column(bodies, "cost", sizeof *tree->cost, &tree->cost);
     tree->steps = tree->residence->gpu ? &tree_steps_gpu : &tree_steps_cpu;
     tree->orb = orb_create();
     tree->total_mass = 0;

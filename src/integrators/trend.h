@@ -5,11 +5,39 @@
 
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
+/* All zero before the first step. */
 typedef struct {
-    float rate;             /* 1 / the step that it wanted; 0 before the first */
-    int8_t acceleration[4]; /* 127 is rate^2, which none exceeds */
+    uint32_t rate : 14;          /* 1 / the step that it wanted, as a float of 6 + 8 bits from 1/8 upwards */
+    int32_t x : 6, y : 6, z : 6; /* the acceleration; TREND_FULL is rate^2, which none exceeds */
 } Trend;
+
+enum { TREND_FULL = 31, TREND_SHIFT = 15, TREND_LEAST = (127 - 3) << 8, TREND_MOST = (1 << 14) - 1 };
+
+static inline float trend_rate(Trend trend)
+{
+    const uint32_t bits = (uint32_t)(trend.rate + TREND_LEAST) << TREND_SHIFT;
+    float rate;
+    memcpy(&rate, &bits, sizeof rate);
+    return rate;
+}
+
+static inline int trend_round(double share)
+{
+    return (int)(TREND_FULL * share + (TREND_FULL + 0.5)) - TREND_FULL;
+}
+
+/* `share` is the acceleration over rate^2. */
+static inline Trend trend_from(float rate, const double share[3])
+{
+    uint32_t bits;
+    memcpy(&bits, &rate, sizeof bits);
+    bits = ((bits + (1U << (TREND_SHIFT - 1))) >> TREND_SHIFT) - TREND_LEAST;
+    const Trend trend = {bits < TREND_MOST ? bits : (uint32_t)TREND_MOST, trend_round(share[0]),
+                         trend_round(share[1]), trend_round(share[2])};
+    return trend;
+}
 
 /* A step chosen at its start makes energy drift, since the reversed motion would choose otherwise. So the
  * limit is extrapolated to the middle of the step (after Dehnen 2017, MNRAS 472, 1226).
@@ -26,18 +54,17 @@ static inline double trend_next_rate(Trend *trend, double wanted, const double a
     if (trend->rate > 0) {
         /* Across a sliver of a step, changes would be mostly noise. */
         const double per_time = last < 8 * wanted ? last : 8 * wanted;
-        const double slope = (step - 1 / trend->rate) * per_time,
-                     unit = (1.0 / 127) * trend->rate * trend->rate;
+        const double before = trend_rate(*trend), slope = (step - 1 / before) * per_time;
         rate *= 1 - (slope < -1 ? -1 : slope > 0.5 ? 0.5 : slope) / 2;
-        double jerk2 = 0;
-        for (int k = 0; k < 3; k++)
-            jerk2 += pow(per_time * (acceleration[k] - unit * trend->acceleration[k]), 2);
+        const double unit = (1.0 / TREND_FULL) * before * before, x = acceleration[0] - unit * trend->x,
+                     y = acceleration[1] - unit * trend->y, z = acceleration[2] - unit * trend->z;
+        const double jerk2 = per_time * per_time * (x * x + y * y + z * z);
         const double cube = rate * rate * rate;
         if (jerk2 > cube * cube)
             rate = pow(jerk2, 1.0 / 6);
     }
-    trend->rate = (float)wanted;
-    for (int k = 0; k < 3; k++)
-        trend->acceleration[k] = (int8_t)(127 * step * step * acceleration[k]);
+    const double share[3] = {step * step * acceleration[0], step * step * acceleration[1],
+                             step * step * acceleration[2]};
+    *trend = trend_from((float)wanted, share);
     return rate;
 }

@@ -5,6 +5,7 @@
 
 #include "core/threads.h"
 #include "core/version.h"
+#include "integrators/trend.h"
 #include "io/checksum.h"
 #include "io/hdf5_shared.h"
 #include "io/staged_file.h"
@@ -124,7 +125,7 @@ bool checkpoint_write(const char *path, const char *previous, const Ledger *ledg
 
 struct Checkpoint {
     hid_t file;
-    int ranks;
+    int version, ranks;
     uint64_t total;
     uint64_t first; /* of this rank's bodies */
     size_t columns_read;
@@ -133,18 +134,18 @@ struct Checkpoint {
 static void read_header(Checkpoint *checkpoint, const char *path, Error *error)
 {
     const Hdf5Input input = {checkpoint->file, path, &(Error){0}};
-    int version;
     if (checkpoint->file < 0)
         error_failure(error, "%s", hdf5_reason().text);
-    else if (!hdf5_get(input, "Orbis", "CheckpointVersion", H5T_NATIVE_INT, &version, 1) ||
+    else if (!hdf5_get(input, "Orbis", "CheckpointVersion", H5T_NATIVE_INT, &checkpoint->version, 1) ||
              !hdf5_get(input, "Orbis", "Ranks", H5T_NATIVE_INT, &checkpoint->ranks, 1) ||
              !hdf5_get(input, "Orbis", "Bodies", H5T_NATIVE_UINT64, &checkpoint->total, 1))
         error_failure(error, "its header cannot be read");
-    else if (version != CHECKPOINT_FORMAT_VERSION)
-        error_input(error,
-                    "%s has checkpoint format %d, and this Orbis reads format %d; resume with the Orbis that "
-                    "wrote it, or start a new run from a snapshot",
-                    path, version, CHECKPOINT_FORMAT_VERSION);
+    else if (checkpoint->version < 1 || checkpoint->version > CHECKPOINT_FORMAT_VERSION)
+        error_input(
+            error,
+            "%s has checkpoint format %d, and this Orbis reads formats 1 to %d; resume with the Orbis that "
+            "wrote it, or start a new run from a snapshot",
+            path, checkpoint->version, CHECKPOINT_FORMAT_VERSION);
 }
 
 Checkpoint *checkpoint_open(const char *path, Error *error)
@@ -232,9 +233,9 @@ char *checkpoint_read_text(const Checkpoint *checkpoint, const char *name, Error
     return NULL;
 }
 
-static bool read_columns(const Checkpoint *checkpoint, Bodies *bodies, size_t from, size_t to, Error *error)
+static bool read_columns(const Checkpoint *checkpoint, Bodies *bodies, size_t count, Error *error)
 {
-    for (size_t c = from; c < to; c++)
+    for (size_t c = 0; c < count; c++)
         if (!read_slice(checkpoint, "Bodies", column_slice(bodies, c, checkpoint->first, checkpoint->total),
                         error))
             return false;
@@ -252,13 +253,43 @@ Bodies *checkpoint_read_bodies(Checkpoint *checkpoint, Error *error)
     Bodies *bodies = bodies_create(own.end - own.first);
     checkpoint->first = own.first;
     checkpoint->columns_read = bodies->column_count;
-    if (read_columns(checkpoint, bodies, 0, bodies->column_count + (same_ranks ? RESULT_COUNT : 0), error))
+    if (read_columns(checkpoint, bodies, bodies->column_count + (same_ranks ? RESULT_COUNT : 0), error))
         return bodies;
     bodies_destroy(bodies);
     return NULL;
 }
 
+static bool read_trend_of_format_1(const Checkpoint *checkpoint, Slice slice, Error *error)
+{
+    Trend *trend = slice.data;
+    struct {
+        float rate;
+        int8_t share[4];
+    } *old = slice.data = memory_allocate(slice.count, slice.size = sizeof *old);
+    const bool read = read_slice(checkpoint, "Bodies", slice, error);
+    for (size_t i = 0; read && i < slice.count; i++)
+        if (old[i].rate > 0)
+            trend[i] = trend_from(old[i].rate, (double[]){old[i].share[0] / 127.0, old[i].share[1] / 127.0,
+                                                          old[i].share[2] / 127.0});
+    free(old);
+    return read;
+}
+
+static bool read_added_column(const Checkpoint *checkpoint, Slice slice, Error *error)
+{
+    if (checkpoint->version == 1 && !strcmp(slice.name, "trend"))
+        return read_trend_of_format_1(checkpoint, slice, error);
+    if (checkpoint->ranks == 1 &&
+        !strcmp(slice.name, "cost")) /* it had nothing to balance, and may have kept none */
+        return true;
+    return read_slice(checkpoint, "Bodies", slice, error);
+}
+
 bool checkpoint_read_added_columns(const Checkpoint *checkpoint, Bodies *bodies, Error *error)
 {
-    return read_columns(checkpoint, bodies, checkpoint->columns_read, bodies->column_count, error);
+    for (size_t c = checkpoint->columns_read; c < bodies->column_count; c++)
+        if (!read_added_column(checkpoint, column_slice(bodies, c, checkpoint->first, checkpoint->total),
+                               error))
+            return false;
+    return true;
 }

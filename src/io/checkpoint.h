@@ -10,7 +10,7 @@
 
 /* It goes up whenever a column or a ledger entry comes, goes or changes its meaning, for a run that
  * the last release could make. */
-enum { CHECKPOINT_FORMAT_VERSION = 1 };
+enum { CHECKPOINT_FORMAT_VERSION = 2 };
 
 /* The file is on the disk before it takes its name, and one that had the name moves to `previous`.
  * Both that and `bodies` may be NULL. */

@@ -75,7 +75,7 @@ static void take_classic_header(const Framing *framing, Contents *contents)
                                         .box_size = header_real(framing, GADGET_BOX_SIZE),
                                         .omega_matter = header_real(framing, GADGET_OMEGA_MATTER),
                                         .omega_lambda = header_real(framing, GADGET_OMEGA_LAMBDA),
-                                        .hubble = header_real(framing, GADGET_HUBBLE)};
+                                        .hubble = header_hubble(header_real(framing, GADGET_HUBBLE))};
     if (!memcmp(framing->header + GADGET_UNITS, GADGET_UNITS_TAG, 8))
         contents->header.units = units_complete(
             (Units){header_real(framing, GADGET_UNITS + 8), header_real(framing, GADGET_UNITS + 16),

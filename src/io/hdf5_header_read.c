@@ -90,7 +90,7 @@ static void take_universe(Hdf5Input file, SnapshotHeader *header)
         header->omega_matter = FIND(file, "Omega_cdm") + FIND(file, "Omega_b");
     const double flat = header->omega_matter > 0 ? 1 - header->omega_matter : 0;
     header->omega_lambda = FIND_OR(file, flat, "OmegaLambda", "Omega_lambda", "Omega_Lambda");
-    header->hubble = FIND(file, "HubbleParam", "h");
+    header->hubble = header_hubble(FIND(file, "HubbleParam", "h"));
     double stated;
     const bool says = hdf5_get_number(file, "Parameters", "ComovingIntegrationOn", &stated) ||
                       hdf5_get_number(file, "Header", "ComovingIntegrationOn", &stated) ||

@@ -30,7 +30,8 @@ static bool check_header(const char *path, Contents *contents, Error *error)
         header->omega_matter = header->omega_lambda = header->hubble = 0;
     if (!isfinite(header->time + header->redshift + header->box_size + header->omega_matter +
                   header->omega_lambda + header->hubble) ||
-        header->box_size < 0 || (header->comoving && header->time <= 0))
+        header->box_size < 0 || header->hubble < 0 || header->hubble > 2 ||
+        (header->comoving && header->time <= 0))
         return error_input(
             error,
             "%s has an impossible header (time %g, redshift %g, box %g, omegas %g and %g, h %g); correct it",

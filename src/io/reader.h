@@ -57,5 +57,11 @@ extern const Reader gadget_reader, tipsy_reader, hdf5_reader, text_reader;
 /* For headers that do not say whether their time is a scale factor. */
 bool header_looks_comoving(const SnapshotHeader *header);
 
+/* Some programs write H0 in km/s/Mpc where a header wants h. */
+static inline double header_hubble(double stated)
+{
+    return stated >= 20 && stated <= 200 ? stated / 100 : stated;
+}
+
 /* Fails, for a file that has bodies of a type beyond the last. */
 bool reader_refuse_type(const char *path, int type, Error *error);

@@ -218,3 +218,23 @@ def test_gadget4_gives_the_same_bodies_in_every_format(orbis, data, name):
     assert stated["GravityConstantInternal"] == 1 and list(counts_of(expected)[1:3]) == [2000, 1000]
     found, _ = as_read(orbis, data / "gadget4" / name)
     assert_same(np.sort(found, order="id"), np.sort(expected, order="id"), rtol=1e-7)
+
+
+@pytest.mark.parametrize("stated", [0.677, 67.7, 6.77])
+@pytest.mark.parametrize("kind", ["hdf5", "gadget"])
+def test_a_hubble_constant_in_the_place_of_h(orbis, kind, stated):
+    bodies, path = make_bodies(), orbis.folder / "in"
+    if kind == "hdf5":
+        write_hdf5(
+            path, bodies, {"Time": 0.5, "Redshift": 1, "BoxSize": 9, "Omega0": 1, "HubbleParam": stated}
+        )
+    else:
+        write_gadget(
+            path, bodies, gadget_header(counts_of(bodies), time=0.5, redshift=1, box=(9, 1, 0, stated))
+        )
+    if stated == 6.77:
+        assert "h 6.77" in orbis.refusal("info", "in")
+    else:
+        found, header = as_read(orbis, "in")
+        assert header["HubbleParam"] == pytest.approx(0.677, rel=1e-15)
+        assert_same(found, bodies)

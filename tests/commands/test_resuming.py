@@ -284,15 +284,16 @@ def test_a_checkpoint_of_another_format_is_refused_and_kept(orbis):
     assert every_byte(orbis.folder) == before
 
 
-def test_the_files_of_format_1_are_still_read(orbis):
+@pytest.mark.parametrize(("version", "ranks"), [(1, 1), (2, 2)])
+def test_the_files_of_each_format_are_still_read(orbis, version, ranks):
     """tests/fixtures/README.md says how they were made."""
-    fixtures = REPOSITORY / "tests/fixtures/format_1"
+    fixtures = REPOSITORY / f"tests/fixtures/format_{version}"
     shutil.copytree(fixtures, orbis.folder / "output")
     words = ["gravity.softening=0.02", "time.end=0.5", "time.step=0.25"]
     timing = orbis.folder / "output/timing.csv"
     phases = "domains,build,moments,exchange,walk,remote_walk,direct,wait,check,integrate,diagnostics,output"
     timing.write_text(f"time,{phases}\n")
-    assert "Resuming" in orbis("run", NBODY, "galaxy.a.bodies=600", *words).stderr
+    assert "Resuming" in orbis("run", NBODY, "galaxy.a.bodies=600", *words, ranks=ranks).stderr
     assert "it was not set" not in (orbis.folder / "output/changes.log").read_text()
     assert {line.count(",") for line in timing.read_text().splitlines()} == {12}
     assert column(timing)[-1] == 0.5 and column(timing, "integrate")[-1] > 0
