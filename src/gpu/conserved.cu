@@ -30,10 +30,10 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) terms_kernel(Totalling t
 TermSums replica_sum_terms(Replica *replica)
 {
     typedef double Terms[TERM_COUNT];
-    const size_t blocks = blocks_over(replica->columns.count), warps = blocks * (BLOCK_THREADS / WARP);
+    const size_t warps = warps_over(replica->columns.count);
     const Totalling task = {replica->columns, replica->potential_unit, replica->background,
                             reserve<Terms>(&replica->answer, warps)};
-    launch(terms_kernel, blocks, BLOCK_THREADS, 0, task);
+    launch_over(terms_kernel, task.bodies.count, task);
     Terms *terms = downloaded(task.terms, warps);
     TermSums sums = {};
     for (size_t warp = 0; warp < warps; warp++)

@@ -77,34 +77,6 @@ void replica_refit(Replica *replica, const Method *method)
                                        heap->groups[g].softening);
 }
 
-struct MeshShare {
-    Columns bodies;
-    const uint32_t *sinks;
-    size_t count;
-    double to_acceleration, to_potential;
-};
-
-static __global__ void add_mesh_kernel(MeshShare task)
-{
-    float *const *mesh = task.bodies.long_range;
-    for (const size_t s : own_items(task.count)) {
-        const uint32_t i = task.sinks[s];
-        const float4 field = task.bodies.field[i];
-        task.bodies.field[i] = float4{(float)(field.x + task.to_acceleration * mesh[0][i]),
-                                      (float)(field.y + task.to_acceleration * mesh[1][i]),
-                                      (float)(field.z + task.to_acceleration * mesh[2][i]),
-                                      (float)(field.w + task.to_potential * mesh[POTENTIAL][i])};
-    }
-}
-
-void replica_add_mesh(Replica *replica, double acceleration_unit, double potential_unit)
-{
-    launch_over(add_mesh_kernel, replica->sink_count,
-                MeshShare{replica->columns, replica->sinks, replica->sink_count,
-                          acceleration_unit / replica->acceleration_unit,
-                          potential_unit / replica->potential_unit});
-}
-
 struct Remembering {
     Columns bodies;
     const uint32_t *sinks;

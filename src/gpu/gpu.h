@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/settings.h"
 #include "integrators/body_step.h"
+#include "integrators/mesh_sums.h"
 #include "tree/force_scale.h"
 #include "tree/kdheap.h"
 
@@ -79,6 +80,9 @@ typedef struct {
     /* The greatest of -x, -y, -z, x, y and z. Infinite if any position is not finite. */
     void (*bounds)(Replica *replica, double highest[6]);
 
+    /* Into a periodic box. */
+    void (*wrap)(Replica *replica, double side);
+
     /* As in tree/kdheap.h. Selecting returns the number of sinks. */
     void (*build)(Replica *replica, const Method *method);
     void (*refit)(Replica *replica, const Method *method);
@@ -91,6 +95,11 @@ typedef struct {
 
     /* Copies of the trees and sinks in pinned memory, made while a walk goes on. They last until the next. */
     void (*publish)(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
+
+    /* For a mesh on the host, without a fetch: positions and masses go to the host's columns, in the device's
+     * order, and the long range comes back. */
+    void (*lend_masses)(Replica *replica);
+    void (*upload_mesh)(Replica *replica, float *const *long_range);
 
     /* Adds the columns of the long range, which are in these units, to the sinks' results. */
     void (*add_mesh)(Replica *replica, double acceleration_unit, double potential_unit);
@@ -113,6 +122,10 @@ typedef struct {
     void (*deepen)(Replica *replica, double least_mass, int level);
     void (*kick)(Replica *replica, const double duration[LEVELS]);
     void (*drift)(Replica *replica, double step);
+
+    /* The parts of the mesh's step, for all bodies, as in integrators/mesh_step.h. */
+    MeshSums (*sum_for_mesh)(Replica *replica);
+    void (*kick_by_mesh)(Replica *replica, double unit, const double duration[LEVELS]);
 
     /* Of all its bodies, which must be moving and have their results. */
     TermSums (*sum_terms)(Replica *replica);

@@ -94,6 +94,8 @@ inline size_t blocks_over(size_t count)
     return blocks < MOST_BLOCKS ? blocks : (size_t)MOST_BLOCKS;
 }
 
+inline size_t warps_over(size_t count) { return blocks_over(count) * (BLOCK_THREADS / WARP); }
+
 template <class Task> void launch_over(void (*kernel)(Task), size_t count, Task task)
 {
     launch(kernel, blocks_over(count), BLOCK_THREADS, 0, task);

@@ -58,8 +58,10 @@ void tree_forces_stop(TreeForces *tree)
 
 static void wrap(TreeForces *tree)
 {
-    residence_release(tree->residence);
-    wrap_bodies(tree->bodies, tree->settings->box);
+    if (tree->residence->uploaded)
+        tree->residence->gpu->wrap(residence_replica(tree->residence), tree->settings->box);
+    else
+        wrap_bodies(tree->bodies, tree->settings->box);
 }
 
 /* Bodies that have left a periodic box stay beside their neighbours until the domains are drawn anew. But
@@ -113,8 +115,12 @@ bool tree_forces_keep(TreeForces *tree, Error *error)
 
 void tree_forces_long_range(TreeForces *tree)
 {
-    residence_release(tree->residence);
+    const Residence *residence = tree->residence;
+    if (residence->ahead)
+        residence->gpu->lend_masses(residence->replica);
     mesh_forces_compute(&tree->mesh, tree->bodies, &tree->bounds, tree->total_mass);
+    if (residence->uploaded)
+        residence->gpu->upload_mesh(residence->replica, tree->mesh.field);
     timers_charge(tree->timers, PHASE_MESH);
 }
 

@@ -341,9 +341,9 @@ static bool advance(Integrator *integrator, Error *error)
 {
     Leapfrog *leapfrog = (Leapfrog *)integrator;
     const bool meshed = mesh_step_applies(&integrator->system);
+    const bool resident = integrator->may_reside && gravity_settle(integrator->system.gravity);
     if (meshed && is_synchronised(leapfrog))
         open_mesh_step(leapfrog);
-    const bool resident = integrator->may_reside && gravity_settle(integrator->system.gravity);
     Inner inner = {0};
     const bool moved = kick_and_drift(leapfrog, &inner, error);
     inner_free(&inner);

@@ -12,64 +12,60 @@
 
 enum { BLOCK = 8192 };
 
-typedef struct {
-    double count, velocity[3], speed2;
-} Moments;
-
-/* About their mean. Blocks give the sums one order, whatever the number of threads. */
-static double rms_speed(const Bodies *bodies)
+/* Blocks give the sums one order, whatever the number of threads. */
+static MeshSums sum_on_host(const Bodies *bodies, LongRange mesh)
 {
     const size_t blocks = bodies->count / BLOCK + 1;
-    Moments *parts = memory_zeroed(blocks, sizeof *parts), all = {.count = (double)bodies->count};
+    MeshSums *parts = memory_zeroed(blocks, sizeof *parts), all = {0};
 #pragma omp parallel for if (blocks > 1)
     for (size_t b = 0; b < blocks; b++) {
         const Span span = span_share(bodies->count, b, blocks);
-        Moments part = {0};
+        MeshSums part = {0};
         for (size_t i = span.first; i < span.end; i++)
-            for (int k = 0; k < 3; k++) {
-                part.velocity[k] += bodies->velocity[k][i];
-                part.speed2 += bodies->velocity[k][i] * bodies->velocity[k][i];
-            }
+            add_mesh_sums(&part, mesh_sums_of(bodies->velocity, mesh.acceleration, i));
         parts[b] = part;
     }
-    for (size_t b = 0; b < blocks; b++) {
-        for (int k = 0; k < 3; k++)
-            all.velocity[k] += parts[b].velocity[k];
-        all.speed2 += parts[b].speed2;
-    }
+    for (size_t b = 0; b < blocks; b++)
+        add_mesh_sums(&all, parts[b]);
     free(parts);
-    comm_sum((double *)&all, sizeof all / sizeof(double));
-    const double mean2 = vector_dot(all.velocity, all.velocity) / all.count;
-    return sqrt(fmax(0, all.speed2 - mean2) / all.count);
+    return all;
 }
 
-static double greatest_pull(const Bodies *bodies, LongRange mesh)
+/* About their mean. */
+static double rms_speed(const MeshSums *own, size_t bodies)
 {
-    double pull2 = 0;
-#pragma omp parallel for reduction(max : pull2) if (bodies->count > THREADS_WORTHWHILE)
-    for (size_t i = 0; i < bodies->count; i++) {
-        const double a[3] = {mesh.acceleration[0][i], mesh.acceleration[1][i], mesh.acceleration[2][i]};
-        pull2 = vector_dot(a, a) > pull2 ? vector_dot(a, a) : pull2;
-    }
-    comm_max(&pull2, 1);
-    return mesh.unit * sqrt(pull2);
+    enum { SPEED2 = 3, COUNT, SUMS };
+    double all[SUMS] = {own->velocity[0], own->velocity[1], own->velocity[2], own->speed2, (double)bodies};
+    comm_sum(all, SUMS);
+    return sqrt(fmax(0, all[SPEED2] - vector_dot(all, all) / all[COUNT]) / all[COUNT]);
 }
 
 /* The long range is gravity softened on the split scale, so the bodies' own rule applies to it too. */
 double mesh_step_rate(const System *system, double eta, double drift)
 {
-    gravity_release(system->gravity);
-    const double split = gravity_state(system->gravity)->split_scale,
-                 pull = greatest_pull(system->bodies, gravity_long_range(system->gravity));
-    return fmax(drift * rms_speed(system->bodies) / (MOST_DISPLACEMENT * split),
-                sqrt(acceleration_rate2(eta, split, pull)));
+    const Residence *residence = gravity_residence(system->gravity);
+    const LongRange mesh = gravity_long_range(system->gravity);
+    MeshSums sums =
+        residence ? residence->gpu->sum_for_mesh(residence->replica) : sum_on_host(system->bodies, mesh);
+    comm_max(&sums.pull2, 1);
+    const double split = gravity_state(system->gravity)->split_scale;
+    return fmax(drift * rms_speed(&sums, system->bodies->count) / (MOST_DISPLACEMENT * split),
+                sqrt(acceleration_rate2(eta, split, mesh.unit * sqrt(sums.pull2))));
 }
 
 void mesh_step_open(const System *system, double duration)
 {
-    gravity_release(system->gravity);
-    const Bodies *bodies = system->bodies;
+    const Residence *residence = gravity_residence(system->gravity);
     const LongRange mesh = gravity_long_range(system->gravity);
+    if (residence) {
+        double of_level[LEVELS];
+        for (int level = 0; level < LEVELS; level++)
+            of_level[level] = duration;
+        residence->gpu->kick_by_mesh(residence->replica, mesh.unit, of_level);
+        residence->gpu->add_mesh(residence->replica, -mesh.unit, 0);
+        return;
+    }
+    const Bodies *bodies = system->bodies;
 #pragma omp parallel if (bodies->count > THREADS_WORTHWHILE)
     for (int k = 0; k < 3; k++) {
 #pragma omp for simd nowait
@@ -83,9 +79,13 @@ void mesh_step_open(const System *system, double duration)
 
 void mesh_step_close(const System *system, const double duration[LEVELS])
 {
-    gravity_release(system->gravity);
-    const Bodies *bodies = system->bodies;
+    const Residence *residence = gravity_residence(system->gravity);
     const LongRange mesh = gravity_long_range(system->gravity);
+    if (residence) {
+        residence->gpu->kick_by_mesh(residence->replica, mesh.unit, duration);
+        return;
+    }
+    const Bodies *bodies = system->bodies;
 #pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
     for (size_t i = 0; i < bodies->count; i++)
         for (int k = 0; k < 3; k++)

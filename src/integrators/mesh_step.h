@@ -1,7 +1,6 @@
 /* The mesh's force changes slowly, so the leapfrog applies it only at both ends of a longer step of all
  * bodies, within which they move under the short range alone (Tuckerman, Berne & Martyna 1992, J. Chem. Phys.
- * 97, 1990). Each function is for just after a request for both ranges, and takes the bodies back from a GPU.
- */
+ * 97, 1990). Each function is for just after a request for both ranges. */
 #pragma once
 
 #include "integrators/integrator.h"

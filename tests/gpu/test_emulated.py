@@ -87,14 +87,17 @@ def test_resident_runs_resume_bit_for_bit(orbis, ranks, more):
     check_resumes_exactly(orbis, [*short_collision(**more), GPU], 2, ranks=ranks)
 
 
-def test_bodies_stay_on_the_device_between_snapshots(orbis):
+@pytest.mark.parametrize(("more", "lent"), [(HALO, 0), (dict(pm_mesh=16), 4)], ids=["background", "mesh"])
+def test_bodies_stay_on_the_device_between_snapshots(orbis, more, lent):
+    """A mesh borrows positions and masses for each of its steps."""
+
     def columns_copied(steps):
-        words = [*collision(400, **HALO), f"time.end={steps / 64}", "time.step=0.015625", "output.interval=1"]
+        words = [*collision(400, **more), f"time.end={steps / 64}", "time.step=0.015625", "output.interval=1"]
         said = orbis("run", *words, GPU, f"output.dir={steps}", env={"EMULATED_TRACE": "1"}).stderr
         assert len(read_log(orbis.folder / f"{steps}/galaxies.csv")["time"]) == steps + 1
-        return said.count(f"copied {8 * len(load(orbis.folder / f'{steps}/snapshot_0000.hdf5').m)} bytes")
+        return said.count(f"copied {8 * 600} bytes")
 
-    assert columns_copied(1) == columns_copied(4) > 0
+    assert columns_copied(3) - 2 * lent == columns_copied(1) > 0
 
 
 @pytest.mark.parametrize(
@@ -197,11 +200,10 @@ def test_a_box_on_the_gpu_follows_the_cpu_and_resumes_bit_for_bit(orbis):
         "time.end_redshift=9",
         "output.redshifts=20",
     ]
-    for device in ["cpu", "gpu"]:
-        orbis("run", *words, f"gravity.device={device}", f"output.dir={device}")
-    ours, theirs = (load(orbis.folder / name / "snapshot_0002.hdf5") for name in ["gpu", "cpu"])
-    assert length(ours.v - theirs.v).max() < 3e-3 * length(theirs.v).max()
+    orbis("run", *words, "gravity.device=cpu", "output.dir=cpu")
     check_resumes_exactly(orbis, [*words, GPU], 2)
+    ours, theirs = (load(orbis.folder / name / "snapshot_0002.hdf5") for name in ["output", "cpu"])
+    assert length(ours.v - theirs.v).max() < 3e-3 * length(theirs.v).max()
 
 
 @pytest.mark.parametrize(
