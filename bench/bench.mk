@@ -1,15 +1,13 @@
-# `make bench` gives the figures of docs/performance.md, in about ten minutes.
+# `make bench` prints the tables of docs/performance.md. ONLY="forces runs" chooses parts, and
+# BENCH_FLAGS=--help lists them and the other flags.
 .PHONY: bench
 
 $(BUILD)/bench/substep: $(BUILD)/bench/substep.o $(BUILD)/liborbis.a
 	$(LINK)
 
-bench: export ORBIS = $(abspath $(BUILD)/orbis)
-bench: $(BUILD)/orbis $(BUILD)/bench/substep
-	$(PYTHON) bench/forces.py --inputs $(BUILD)/bench
-	OMP_NUM_THREADS=1 $(BUILD)/bench/substep $(BUILD)/bench/cusp.hdf5 0.002
-	$(PYTHON) bench/mesh.py --inputs $(BUILD)/bench
-	$(PYTHON) bench/runs.py
+bench: $(AFTER_DEPS)
+	@+$(REMAKE) -s $(BUILD)/orbis $(BUILD)/bench/substep
+	@ORBIS=$(abspath $(BUILD)/orbis) $(TEST_PYTHON) bench/bench.py --inputs $(BUILD)/bench $(BENCH_FLAGS) $(ONLY)
 
 # `make reproduce` gives the plots of docs/experiments.md, and `make reproduce SIZE=small` tries them in seconds.
 .PHONY: reproduce

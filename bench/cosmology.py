@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from systems import UNIVERSE
 from workloads import read_log, run
 
-EXAMPLE = Path(__file__).resolve().parents[1] / "ics/cosmic_web.ini"
 MATTER = 0.31
 TRIALS = [
     "time.step=0.00625 time.eta=0.003",
@@ -39,7 +39,7 @@ def growth_table(ranks: int) -> None:
     keys = ["box.size=1000", "cosmology.sigma8=0.1", "ic.amplitudes=fixed", "output.redshifts=0"]
     for side in 32, 64:
         with tempfile.TemporaryDirectory() as folder:
-            run(Path(folder), EXAMPLE, *keys, f"ic.lattice={side}", ranks=ranks)
+            run(Path(folder), UNIVERSE, *keys, f"ic.lattice={side}", ranks=ranks)
             grown = np.sqrt(np.divide(power_of(folder, 1), power_of(folder, 0)))
         errors = grown[:3] * growth(0.02) / growth(1) - 1
         print(f"| {side}³ | {' | '.join(f'{error:+.2%}' for error in errors)} |", flush=True)
@@ -52,7 +52,7 @@ def steps_table(ranks: int) -> None:
     spectra = []
     for keys in TRIALS:
         with tempfile.TemporaryDirectory() as folder:
-            _, log = run(Path(folder), EXAMPLE, *box, *keys.split(), ranks=ranks)
+            _, log = run(Path(folder), UNIVERSE, *box, *keys.split(), ranks=ranks)
             spectra.append([power_of(folder, n) for n in (1, 2)])
         cells = [f"`{keys}`" if keys else "The defaults", f"{log['steps'][-1]:.0f}"]
         cells += [f"{log['force_evaluations'][-1]:.0f}", f"{log['energy_error'][-1]:.0e}"]

@@ -1,98 +1,167 @@
-"""Times one force evaluation, tree build included, and measures balance and memory.
+"""The parts that time one force evaluation, tree build included, by `orbis forces`."""
 
-python3 bench/forces.py [--inputs DIR] [--beside COMMAND] [--rounds 3] [speed] [balance] [memory]
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
 
-DIR may hold your own collision.hdf5, cusp.hdf5 and odd.hdf5. COMMAND is another program that prints its own
-seconds for the collision; it is timed in every round, so that the ratios share the machine's noise.
-"""
+from options import Options
+from systems import system
+from workloads import Report, forces, table
 
-import argparse
-import statistics
-import tempfile
-from pathlib import Path
-from typing import Any
-
-from workloads import Case, collision, cusp, forces, orbis, peak_memory, timed_rounds
-
-INPUTS = {
-    "collision": (collision(2**20), 0.01),
-    "cusp": (cusp(2**20), 0.002),
-    "odd": (collision(1_000_003), 0.01),
-}
-PLUMMER = "gravity.kernel=plummer"
+PLUMMER, SPLINE = "gravity.kernel=plummer", "gravity.kernel=spline"
+ERROR = "99th percentile of the error"
 
 
-CASES = [
-    Case("collision", (PLUMMER,)),
-    Case("collision"),
-    Case("cusp", (PLUMMER,)),
-    Case("cusp"),
-    Case("odd", (PLUMMER,)),
-    Case("collision", (PLUMMER,), ranks=2),
-    Case("collision", (PLUMMER,), threads=2),
-    *(Case("collision", (PLUMMER, f"gravity.accuracy={accuracy}")) for accuracy in ("1e-2", "1e-4", "1e-5")),
-    *(Case("collision", (PLUMMER, f"gravity.vectors={vectors}")) for vectors in ("avx2", "portable")),
-    Case("collision", (PLUMMER, "gravity.solver=tree")),
-]
+class Case(NamedTuple):
+    label: str
+    keys: str = ""
+    system: str = "collision"
+    bodies: int = 2**20
+    ranks: int = 1
+    threads: int = 1
 
 
-def evaluate(inputs: Path, case: Case, repeat: int) -> dict[str, Any]:
-    model, softening = INPUTS[case.system]
-    path = inputs / f"{case.system}.hdf5"
-    if not path.exists():
-        orbis("ic", *model, "-o", path)
-    words = [f"gravity.softening={softening}", "gravity.device=cpu", *case.words]
-    return forces(path, *words, ranks=case.ranks, threads=case.threads, repeat=repeat)
+def evaluate(options: Options, case: Case, *keys: str) -> Report:
+    """Short evaluations are repeated more often."""
+    bodies = system(case.system, options.scaled(case.bodies))
+    words = [*bodies.keys, "gravity.device=cpu", *keys, *case.keys.split()]
+    words = list({word.split("=")[0]: word for word in words}.values())
+    repeat = min(max(2**21 // bodies.bodies, 1), 5 if "direct" in "".join(keys) else 20)
+    return forces(bodies.file(options.inputs), *words, ranks=case.ranks, threads=case.threads, repeat=repeat)
 
 
-def speed(inputs: Path, beside: str | None, rounds: int) -> None:
-    reports, others = timed_rounds(CASES, lambda case: evaluate(inputs, case, repeat=3), beside, rounds)
-    first = [report["seconds"] / report["bodies"] for report in reports[CASES[0]]]
-    print("system, settings, ranks, threads: best seconds, median time a body over the first row's, p99")
-    for case, own in reports.items():
-        ratio = statistics.median(
-            r["seconds"] / r["bodies"] / base for r, base in zip(own, first, strict=True)
+def per_body(report: Report) -> float:
+    return float(report["seconds"] / report["bodies"])
+
+
+def compare(options: Options, cases: list[Case], *keys: str, mesh: bool = False) -> None:
+    """The cases take turns, so that ratios within a round share the machine's noise."""
+    rounds, others = [], []
+    for _ in range(options.rounds):
+        others += options.time_beside()
+        rounds.append([evaluate(options, case, *keys) for case in cases])
+
+    def row(place: int) -> Iterator[object]:
+        best = min((own[place] for own in rounds), key=per_body)
+        yield from (cases[place].label, best["seconds"])
+        yield from (best["mesh"], best["phases"]["mesh"]) if mesh else ()
+        yield f"{median(per_body(own[place]) / per_body(own[0]) for own in rounds):.2f}"
+        if others:
+            yield median(own[place]["seconds"] / other for own, other in zip(rounds, others, strict=True))
+        yield best["error_p99"]
+
+    heads = [
+        "Case",
+        "Seconds",
+        *["Cells a side", "Seconds of the mesh"] * mesh,
+        "Time a body, over the first row's",
+    ]
+    heads += [f"Over the other's {min(others):.3f} s"] if others else []
+    table([*heads, ERROR], map(row, range(len(cases))))
+
+
+def accuracies(name: str) -> list[Case]:
+    return [
+        Case(f"Accuracy {level}", f"gravity.accuracy={level}", name) for level in ("1e-2", "1e-4", "1e-5")
+    ]
+
+
+def settings(options: Options) -> None:
+    """2^20 bodies with each solver, kernel, accuracy and instruction set, on ranks and threads"""
+    cases = [
+        Case("Collision"),
+        Case("Spline kernel", SPLINE),
+        Case("Cusp", system="cusp"),
+        Case("Cusp, spline kernel", SPLINE, "cusp"),
+        Case("1,000,003 bodies", bodies=1_000_003),
+        Case("Two ranks", ranks=2),
+        Case("Two threads", threads=2),
+        *accuracies("collision"),
+        Case("AVX2", "gravity.vectors=avx2"),
+        Case("Portable vectors", "gravity.vectors=portable"),
+        Case("Barnes-Hut, theta 0.5", "gravity.solver=tree"),
+    ]
+    compare(options, cases, PLUMMER)
+
+
+def shapes(options: Options) -> None:
+    """2^20 bodies in awkward shapes, with the default kernel"""
+    cases = [
+        Case("Collision"),
+        Case("Dense disc, four softening lengths", system="disc"),
+        Case("Merger remnant", system="remnant"),
+        Case("Cold collapse at its deepest", system="collapse"),
+        Case("The same, softened over its core", "gravity.softening=0.01", "collapse"),
+    ]
+    compare(options, cases)
+
+
+def periodic(options: Options) -> None:
+    """1e6 bodies in a periodic box"""
+    unbounded = "box.periodic=no cosmology.comoving=no"
+    cases = [
+        Case("At redshift 0", system="late"),
+        Case("Two ranks", system="late", ranks=2),
+        Case("Two threads", system="late", threads=2),
+        *accuracies("late"),
+        Case("A coarser mesh", "pm.mesh=64", "late"),
+        Case("A finer mesh", "pm.mesh=256", "late"),
+        Case("AVX2", "gravity.vectors=avx2", "late"),
+        Case("Open boundaries", unbounded, "late"),
+        Case("Open boundaries, with a mesh", f"{unbounded} pm.mesh=64", "late"),
+        Case("At redshift 49", system="early"),
+    ]
+    if (options.inputs / f"web_{2**20}.hdf5").exists():
+        cases.append(Case("Clumps in a unit box", system="web"))
+    compare(options, cases, mesh=True)
+
+
+def direct(options: Options) -> None:
+    """The direct sum in double precision"""
+    cases = [
+        Case("Plummer kernel", PLUMMER, bodies=32768),
+        Case("Spline kernel", bodies=32768),
+        Case("Two ranks", bodies=32768, ranks=2),
+        Case("Two threads", bodies=32768, threads=2),
+        Case("AVX2", "gravity.vectors=avx2", bodies=32768),
+        Case("Portable vectors", "gravity.vectors=portable", bodies=16384),
+        Case("Few bodies", bodies=512),
+        Case("Ewald sums", system="late", bodies=8000),
+    ]
+
+    def row(case: Case) -> list[object]:
+        best = min(
+            (evaluate(options, case, "gravity.solver=direct") for _ in range(options.rounds)), key=per_body
         )
-        best = min(report["seconds"] for report in own)
-        print(*case, f": {best:.3f} {ratio:.2f} {own[0]['error_p99']:.1e}")
-    if others:
-        ratios = [other / own["seconds"] for other, own in zip(others, reports[CASES[0]], strict=True)]
-        print(f"beside: {min(others):.3f} s, {statistics.median(ratios):.2f} times the first row")
+        return [case.label, best["bodies"], best["seconds"], best["bodies"] / per_body(best)]
+
+    table(["Case", "Bodies", "Seconds", "Ordered pairs a second"], map(row, cases))
 
 
-def balance(inputs: Path) -> None:
-    print("ranks, mpi.balance: imbalance, interactions a body, p99")
-    for ranks, rule in [
-        *((ranks, "interactions") for ranks in (3, 7, 15, 64)),
-        (15, "bodies"),
-        (15, "volume"),
-    ]:
-        report = evaluate(inputs, Case("collision", (f"mpi.balance={rule}",), ranks), repeat=1)
-        each = report["interactions"] / report["bodies"]
-        print(ranks, rule, f": {report['imbalance']:.3f} {each:.0f} {report['error_p99']:.1e}")
+def sizes(options: Options) -> None:
+    """The collision, from 3 to 3e7 bodies"""
+
+    def rows() -> Iterator[list[object]]:
+        before = 0.0
+        for bodies in (3 * 10**power for power in range(8) if 3 * 10**power * options.shrink < 1e8):
+            case = Case("", bodies=bodies * options.shrink if bodies > 600 else bodies)
+            best = min(
+                (evaluate(options, case) for _ in range(options.rounds if bodies < 1e7 else 1)), key=per_body
+            )
+            ratio = f"{per_body(best) / before:.2f}" if before else ""
+            before = per_body(best)
+            yield [bodies, best["solver"], best["seconds"], round(before * 1e9), ratio, best["error_p99"]]
+
+    table(["Bodies", "Solver", "Seconds", "Nanoseconds a body", "Over the row above", ERROR], rows())
 
 
-def memory(folder: Path, bodies: int = 10**7) -> None:
-    words = ["run", *collision(bodies), "time.step=0.01", "time.end=0.01", f"output.dir={folder / 'run'}"]
-    print(f"peak memory of a run of {bodies:g} bodies: {peak_memory(*words) / bodies:.0f} bytes a body")
+def balance(options: Options) -> None:
+    """The share of the busiest rank, with more ranks than cores"""
 
+    def row(ranks: int, rule: str = "interactions") -> list[object]:
+        report = evaluate(options, Case("", f"mpi.balance={rule}", ranks=ranks))
+        each = round(report["interactions"] / report["bodies"])
+        return [ranks, f"`{rule}`", f"{report['imbalance']:.3f}", each, report["error_p99"]]
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["speed", "balance", "memory"])
-    parser.add_argument("--inputs", type=Path)
-    parser.add_argument("--beside")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs = arguments.inputs or Path(scratch)
-        if "speed" in arguments.parts:
-            speed(inputs, arguments.beside, arguments.rounds)
-        if "balance" in arguments.parts:
-            balance(inputs)
-        if "memory" in arguments.parts:
-            memory(Path(scratch))
-
-
-if __name__ == "__main__":
-    main()
+    rows = [*map(row, (3, 7, 15, 64)), row(15, "bodies"), row(15, "volume")]
+    table(["Ranks", "`mpi.balance`", "Busiest rank over the mean", "Interactions a body", ERROR], rows)

@@ -3,12 +3,13 @@
 python3 bench/integrators.py docs/integrators.png
 """
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from workloads import collision, run
+from plots import Panel, draw
+from systems import collision
+from workloads import run
 
 SYSTEM = [*collision(512), "gravity.kernel=plummer", "gravity.softening=0.05", "time.end=12"]
 FIXED = [[f"time.step={2.0**-level}", "time.adaptive=no"] for level in range(4, 10)]
@@ -21,36 +22,24 @@ PANELS = {
     "Embedded": {name: CONTROLLED for name in ("cash-karp", "dormand-prince", "verner", "fehlberg")},
     "Implicit, fixed steps": {name: FIXED[:5] for name in ("trapezoid", "lobatto", "gauss-legendre")},
 }
-PREAMBLE = """set terminal pngcairo size 1000,800 font ',11'
-set multiplot layout 2,2
-set logscale xy
-set xrange [1e2:1e5]
-set yrange [1e-16:1]
-set format xy '10^{%T}'
-set grid
-set key bottom left Left reverse
-set xlabel 'force evaluations'
-set ylabel 'largest |dE/E|'
-"""
+AXES = "set xrange [1e2:1e5]; set yrange [1e-16:1]; set format x '10^{%T}'; set key bottom left"
 
 
-def measure(method: str, words: list[str]) -> str:
+def measure(method: str, words: list[str]) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         settings = [f"time.integrator={method.split(',')[0]}", "output.diagnostics_interval=0.5", *words]
         _, log = run(Path(folder), *SYSTEM, *settings)
-    point = f"{log['force_evaluations'][-1]:.0f} {max(map(abs, log['energy_error'])):.2e}"
-    print(method, words[0], point)
-    return point
+    forces, error = log["force_evaluations"][-1], max(map(abs, log["energy_error"]))
+    print(f"{method} {words[0]} {forces:.0f} {error:.2e}")
+    return forces, error
 
 
 def main() -> None:
-    script = PREAMBLE
-    for title, methods in PANELS.items():
-        curves = ", ".join(f"'-' with linespoints lw 2 title '{method}'" for method in methods)
-        script += f"set title '{title}'\nplot {curves}\n"
-        for method, settings in methods.items():
-            script += "".join(f"{measure(method, words)}\n" for words in settings) + "e\n"
-    Path(sys.argv[1]).write_bytes(subprocess.check_output(["gnuplot"], input=script.encode()))
+    panels = [Panel(title, "force evaluations", "largest |dE/E|", AXES) for title in PANELS]
+    for panel in panels:
+        for method, settings in PANELS[panel.title].items():
+            panel.curves[method] = [measure(method, words) for words in settings]
+    draw(Path(sys.argv[1]), panels, columns=2)
 
 
 if __name__ == "__main__":

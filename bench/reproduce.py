@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from plots import Panel, draw
-from workloads import Log, collision, forces, orbis, run
+from systems import NBODY, collision
+from workloads import Log, forces, orbis, run
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ def tree_cost(lab: Laboratory, size: Size) -> list[Panel]:
         for name, solver in solvers.items():
             if solver != DIRECT or bodies <= MOST_SUMMED:
                 by_bodies.add(
-                    name, bodies, forces(snapshot, *settings, *solver, repeat=size.repeat)["seconds"]
+                    name, bodies, forces(snapshot, NBODY, *settings, *solver, repeat=size.repeat)["seconds"]
                 )
 
     linear = f"{LINEAR_Y}; set logscale x 2"
@@ -180,7 +181,9 @@ def tree_cost(lab: Laboratory, size: Size) -> list[Panel]:
     ways = ("volume", "bodies", "interactions")
 
     def shared(way: str, ranks: int) -> dict[str, Any]:
-        return forces(snapshot, *settings, *tree(USUAL_THETA), f"mpi.balance={way}", ranks=ranks, repeat=2)
+        return forces(
+            snapshot, NBODY, *settings, *tree(USUAL_THETA), f"mpi.balance={way}", ranks=ranks, repeat=2
+        )
 
     for way, ranks in product(ways, size.rank_counts):
         balance.add(way, ranks, shared(way, ranks)["imbalance"])

@@ -1,16 +1,17 @@
-"""What the benchmarks share: running the program, and the systems that they run it on."""
+"""What the benchmarks share: running the program, and printing tables."""
 
 import csv
 import json
 import os
-import shlex
 import subprocess
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-PROGRAM = os.environ.get("ORBIS", str(Path(__file__).resolve().parents[1] / "build/orbis"))
+REPOSITORY = Path(__file__).resolve().parents[1]
+PROGRAM = os.environ.get("ORBIS", str(REPOSITORY / "build/orbis"))
 ANYWHERE = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -19,12 +20,11 @@ ANYWHERE = {
 Log = dict[str, list[float]]
 Report = dict[str, Any]
 
-
-class Case(NamedTuple):
-    system: str
-    words: tuple[str, ...] = ()
-    ranks: int = 1
-    threads: int = 1
+# A child's peak starts from its parent's, so a small process stands between.
+PEAK_OF_CHILDREN = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
+)
 
 
 def command(*words: object, ranks: int = 1) -> list[str]:
@@ -45,34 +45,24 @@ def orbis(*words: object, ranks: int = 1, threads: int = 1, messages: bool = Fal
     return process.stderr if messages else process.stdout
 
 
-def forces(
-    snapshot: Path, *words: object, ranks: int = 1, threads: int = 1, repeat: int = 3
-) -> dict[str, Any]:
-    arguments = ["forces", snapshot, "units.system=nbody", *words, "--repeat", repeat]
-    report: dict[str, Any] = json.loads(orbis(*arguments, ranks=ranks, threads=threads))
+def seconds_of(*words: object, ranks: int = 1, threads: int = 1) -> float:
+    """From the start of the process to its exit."""
+    start = time.perf_counter()
+    orbis(*words, ranks=ranks, threads=threads)
+    return time.perf_counter() - start
+
+
+def peak_memory(*words: object, ranks: int = 1, threads: int = 1) -> int:
+    """The resident bytes of the largest rank."""
+    line = [sys.executable, "-c", PEAK_OF_CHILDREN, *command(*words, ranks=ranks)]
+    return int(subprocess.check_output(line, env=environment(threads)))
+
+
+def forces(snapshot: Path, *words: object, ranks: int = 1, threads: int = 1, repeat: int = 3) -> Report:
+    report: Report = json.loads(
+        orbis("forces", snapshot, *words, "--repeat", repeat, ranks=ranks, threads=threads)
+    )
     return report
-
-
-def peak_memory(*words: object) -> int:
-    """The resident bytes of a command on one rank."""
-    program = command(*words)
-    _, status, usage = os.wait4(os.posix_spawn(program[0], program, environment()), 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024
-
-
-def timed_rounds(
-    cases: list[Case], evaluate: Callable[[Case], Report], beside: str | None, rounds: int
-) -> tuple[dict[Case, list[Report]], list[float]]:
-    """Each case's reports, and the seconds that the command `beside` printed in the same rounds."""
-    reports: dict[Case, list[Report]] = {case: [] for case in cases}
-    others = []
-    for _ in range(rounds):
-        if beside:
-            others.append(float(subprocess.check_output(shlex.split(beside)).split()[0]))
-        for case in cases:
-            reports[case].append(evaluate(case))
-    return reports, others
 
 
 def read_log(path: Path) -> Log:
@@ -81,33 +71,29 @@ def read_log(path: Path) -> Log:
     return {name: [float(row[column]) for row in rows] for column, name in enumerate(names)}
 
 
-def run(folder: Path, *words: object, ranks: int = 1) -> tuple[float, Log]:
+def run(folder: Path, *words: object, ranks: int = 1, threads: int = 1) -> tuple[float, Log]:
     """The wall time of the whole process, and its diagnostics."""
-    start = time.perf_counter()
-    orbis("run", *words, f"output.dir={folder}", ranks=ranks)
-    return time.perf_counter() - start, read_log(folder / "diagnostics.csv")
+    seconds = seconds_of("run", *words, f"output.dir={folder}", ranks=ranks, threads=threads)
+    return seconds, read_log(folder / "diagnostics.csv")
 
 
-def collision(bodies: int) -> list[str]:
-    """Two Plummer spheres on their way to meet."""
-    first = {"bodies": bodies // 2, "mass": 0.5, "position": "-3,-0.5,0", "velocity": "0.2,0,0"}
-    second = {"bodies": bodies - bodies // 2, "mass": 0.5, "position": "3,0.5,0", "velocity": "-0.2,0,0"}
-    keys = [
-        f"galaxy.{name}.{key}={value}"
-        for name, own in (("a", first), ("b", second))
-        for key, value in own.items()
-    ]
-    return ["units.system=nbody", *keys]
+def cell(value: object) -> str:
+    """Numbers as the docs write them: 0.332, 1,024 or 7.1e-4."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return str(value)
+    if value == 0 or 0.01 <= abs(value) < 999:
+        return f"{value:.3g}"
+    if 999 <= abs(value) < 1e5:
+        return f"{value:,.0f}"
+    digits, power = f"{value:.1e}".split("e")
+    return f"{digits}e{int(power)}"
 
 
-def cusp(bodies: int) -> list[str]:
-    """A thin disc in a Hernquist halo."""
-    own = {
-        "model": "disc",
-        "bodies": bodies,
-        "radius": 0.15,
-        "height": 0.015,
-        "halo_radius": 1,
-        "star_share": 1 / 3,
-    }
-    return ["units.system=nbody", *(f"galaxy.a.{key}={value}" for key, value in own.items())]
+def table(heads: list[str], rows: Iterable[Iterable[object]]) -> None:
+    """Prints Markdown, each row as soon as it is known."""
+    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(cell, row))} |", flush=True)
+    print(flush=True)
