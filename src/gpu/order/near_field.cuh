@@ -141,8 +141,9 @@ DEVICE_INLINE void add_any_pair(Kernel kernel, float4 point, float softening, fl
 {
     const Points source = {point.x - to->x, point.y - to->y, point.z - to->z, point.w, softening, 0};
     const float r2 = norm2(source.x, source.y, source.z);
-    to->closest = maximum(to->closest, add_softened_pair(kernel, &source, r2, r2 > same2, field));
-    if (r2 <= same2)
+    const bool apart = r2 > same2;
+    to->closest = maximum(to->closest, add_softened_pair(kernel, &source, r2, apart, field));
+    if (!apart)
         to->coincident += point.w;
 }
 
@@ -155,8 +156,17 @@ DEVICE_INLINE void add_special_pairs(const float4 *last, uint64_t special, float
     const float same2 = coincident_within2(softening, &workspace().sink);
     float field[FIELD_SIZE] = {};
     count_steps(STEP_SPECIAL_PAIR, (unsigned)warp_greatest(__popcll(special)));
-    for (; special; special &= special - 1)
-        add_any_pair(kernel, last[1 - __ffsll((long long)special)], softening, same2, field, to);
+    unsigned bits = (unsigned)special, earlier = (unsigned)(special >> 32); /* 64 at once would be slower */
+    while (bits | earlier) {
+        if (!bits) {
+            bits = earlier;
+            earlier = 0;
+            last -= 32;
+        }
+        const int back = 31 - __clz((int)bits);
+        bits ^= 1U << back;
+        add_any_pair(kernel, last[-back], softening, same2, field, to);
+    }
     receive(to, field);
 }
 
