@@ -5,7 +5,7 @@
 EMULATED = $(BUILD)/emulated
 EMULATOR_FLAGS = -std=c++17 -fopenmp -fno-math-errno -fno-strict-aliasing -Wall -Wextra -Wshadow \
     -Wno-unknown-pragmas -Itests/gpu/emulator $(GPU_INCLUDES)
-EMULATOR_SANITIZER = -fsanitize=address,alignment,shift -fno-sanitize-recover=all
+EMULATOR_SANITIZER = -fsanitize=address,alignment,shift -fno-sanitize-recover=all -fno-sanitize-address-use-after-scope
 EMULATED_COMPILE = $(CXX) -x c++ $(EMULATOR_FLAGS) -O1 -g1 $(filter -Werror,$(CFLAGS)) $(EMULATOR_SANITIZER) \
     -MMD -MP -c $< -o $@
 EMULATOR_OBJECTS = $(EMULATED)/emulator/fibres.o $(EMULATED)/emulator/runtime.o

@@ -157,7 +157,7 @@ static void print_tuning(Gpu *gpu, GpuTuning tuning, Bodies *bodies, double dead
     printf(" %9.3f %8.1e", 1e3 * m.phases.seconds[PHASE_WALK], m.p99);
     for (int kind = 0; kind < STEP_KINDS; kind++)
         printf(" %7.3f", (double)m.walk.steps[kind] / (double)bodies->count);
-    puts("");
+    printf(" %9llu\n", m.walk.handovers);
 }
 
 static void sweep(Gpu *gpu, int power, double deadline)
@@ -167,7 +167,7 @@ static void sweep(Gpu *gpu, int power, double deadline)
            "batches largest leaf levels submerged spare   walk ms      p99    sink far_test    m2l     p2l  "
            "gather near_test "
            "nearest"
-           "   m2p    load   plain special  spline\n",
+           "   m2p    load   plain special  spline handovers\n",
            power);
     Bodies *bodies = make_bodies(&inputs[0], (size_t)1 << power);
     const GpuTuning usual = gpu->tuning;

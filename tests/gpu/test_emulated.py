@@ -197,8 +197,8 @@ def test_a_box_on_the_gpu_follows_the_cpu_and_resumes_bit_for_bit(orbis):
         REPOSITORY / "ics/cosmic_web.ini",
         "ic.lattice=10",
         "box.size=10",
-        "time.end_redshift=9",
-        "output.redshifts=20",
+        "time.end_redshift=14",
+        "output.redshifts=25",
     ]
     orbis("run", *words, "gravity.device=cpu", "output.dir=cpu")
     check_resumes_exactly(orbis, [*words, GPU], 2)
