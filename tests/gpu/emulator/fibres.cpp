@@ -39,15 +39,15 @@ struct Block;
 struct Warp {
     Block *block;
     Fibre *fibres;
-    unsigned first_thread;
     std::vector<unsigned> lanes; /* in the order in which they run */
     size_t arrived;              /* at the next meeting */
-    int stop;                    /* that all lanes share; the warp can run if this is positive */
-    bool napping;
+    unsigned first_thread;
+    int stop; /* that all lanes share; the warp can run if this is positive */
 
     /* Lanes that run early must not overwrite what the late ones have yet to read, so meetings alternate. */
     uint64_t values[2][LANES];
     unsigned votes[2], meeting;
+    bool napping;
 };
 
 struct Block {
