@@ -68,7 +68,7 @@ def short_collision(**more):
 @pytest.mark.parametrize(
     ("ranks", "more"),
     [
-        (1, dict(render_interval=0.2, render_width=64, render_height=64)),
+        (1, dict(render_interval=0.25, render_width=64, render_height=64)),
         (2, HALO),
         (
             1,
