@@ -1,22 +1,20 @@
 /* What the linker puts in place of a few functions, when Orbis is built to run under SimGrid's SMPI.
  * All ranks then share one process, though each has its own copy of static variables. */
 #include <malloc.h>
-#include <mpi.h>
 #include <string.h>
 
-#include "io/checkpoint.h"
+#include "io/folder_lock.h"
 #include "mpi/comm.h"
 #include "mpi/transfer.h"
-#include "steady_clock.h"
+#include "simulated_clock.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these names are the linker's
-double __wrap_omp_get_wtime(void);
 int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes);
 int __real_posix_memalign(void **block, size_t alignment, size_t bytes);
 void __wrap_free(void *block);
 void __real_free(void *block);
 size_t __wrap_memory_peak(void);
-__typeof__(checkpoint_write) __wrap_checkpoint_write;
+__typeof__(folder_lock_check) __wrap_folder_lock_check;
 __typeof__(transfer_poll) __wrap_transfer_poll;
 __typeof__(comm_counts_before) __wrap_comm_counts_before;
 
@@ -34,17 +32,15 @@ void __wrap_comm_counts_before(uint64_t *counts, size_t count)
     gathered_free(&all);
 }
 
-double __wrap_omp_get_wtime(void) { return MPI_Wtime(); }
-
 /* The heap is shared with SimGrid, and whichever rank comes next would pay for tidying up after all the
  * messages. Strings from the C library are freed without having been counted, which loses a few kilobytes. */
 static ptrdiff_t allocated, most_allocated;
 
 int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes)
 {
-    steady_clock_hold(true);
+    simulated_clock_hold(true);
     const int failure = __real_posix_memalign(block, alignment, bytes);
-    steady_clock_hold(false);
+    simulated_clock_hold(false);
     allocated += failure ? 0 : (ptrdiff_t)malloc_usable_size(*block);
     most_allocated = allocated > most_allocated ? allocated : most_allocated;
     return failure;
@@ -55,18 +51,17 @@ void __wrap_free(void *block)
     if (!block)
         return;
     allocated -= (ptrdiff_t)malloc_usable_size(block);
-    steady_clock_hold(true);
+    simulated_clock_hold(true);
     __real_free(block);
-    steady_clock_hold(false);
+    simulated_clock_hold(false);
 }
 
 size_t __wrap_memory_peak(void) { return (size_t)most_allocated; }
 
-/* HDF5 is built on the real MPI, and the simulated machine has no disk. */
-bool __wrap_checkpoint_write(const char *path, const char *previous, const Ledger *ledger,
-                             const Bodies *bodies, Error *error)
+/* It is called when the clock says, so repeats would differ. */
+bool __wrap_folder_lock_check(const FolderLock *lock, Error *error)
 {
-    (void)path, (void)previous, (void)ledger, (void)bodies, (void)error;
+    (void)lock, (void)error;
     return true;
 }
 // NOLINTEND(bugprone-reserved-identifier)

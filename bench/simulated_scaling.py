@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Scaling on a simulated cluster: the real program, with every rank in one process under SimGrid's SMPI.
 
-Computing takes the processor time that it takes here, divided by --speed. There is one rank a node. A message
+Computing takes the least processor time that it takes here in some repeats, divided by --speed. There is one rank a node. A message
 costs its sender an overhead and the time of its bytes on the wire, and arrives after the latency; switches
 never congest. Collectives are made of such messages, by algorithms that MPI libraries use.
 
@@ -10,6 +10,7 @@ never congest. Collectives are made of such messages, by algorithms that MPI lib
 
 import argparse
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -34,8 +35,9 @@ SETTINGS = {
     "network/crosstraffic": "0",
     "surf/precision": "1e-9",
     "smpi/send-is-detached-thresh": "0",  # SimGrid 3.32 slows down with every detached send
-    # Shorter stretches of computing are mostly the cache misses of switching between ranks.
-    "smpi/cpu-threshold": "1e-5",
+    # Both are left to simulated_clock.c.
+    "smpi/simulate-computation": "no",
+    "smpi/privatization": "no",
     "smpi/test": "0",
     "smpi/wtime": "0",
     "smpi/iprobe": "0",
@@ -48,7 +50,12 @@ SETTINGS = {
 }
 
 # The ranks share one heap. If it shrank, each would pay for faulting in the pages that another had freed.
-ENVIRONMENT = {"OMP_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": str(1 << 40), "MALLOC_MMAP_MAX_": "0"}
+# Its pages are huge, since one TLB serves them all.
+HEAP = {"trim_threshold": 1 << 40, "mmap_max": 0, "hugetlb": 1}
+ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{key}={value}" for key, value in HEAP.items()),
+}
 
 
 def collision(bodies: int) -> list[str]:
@@ -63,40 +70,48 @@ def box(bodies: int) -> list[str]:
 PROBLEMS = {"collision": collision, "box": box}
 
 
-def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
-    bodies = options.bodies * (ranks if options.kind == "weak" else 1)
-    folder = options.output / f"{bodies}_bodies_{ranks}_ranks"
-    if (folder / "jobs.csv").exists():
-        return
+def launcher(options: argparse.Namespace, ranks: int, scratch: Path) -> list[str]:
     platform = PLATFORM.format(last=ranks - 1, speed=options.speed, latency=options.microseconds / 2)
     (scratch / "platform.xml").write_text(platform)
-    sending = f"0:{MESSAGE_OVERHEAD}:{8e-9 / options.gigabits}"
-    network = {"smpi/os": sending, "smpi/ois": sending}
     (scratch / "hosts").write_text("".join(f"node{rank}\n" for rank in range(ranks)))
-    launcher = [
-        "smpirun",
-        "-np",
-        str(ranks),
-        "-platform",
-        f"{scratch}/platform.xml",
-        "-hostfile",
-        f"{scratch}/hosts",
-        "-wrapper",
-        f"env LD_PRELOAD={options.build}/simulated/steady_clock.so",
-    ]
-    launcher += [
-        f"--cfg={key}:{value}" for key, value in (SETTINGS | network | {"smpi/tmpdir": str(scratch)}).items()
-    ]
-    run = [*PROBLEMS[options.problem](bodies), f"output.dir={folder}", f"time.max_steps={options.steps + 1}"]
-    command = [
-        *launcher,
-        "--log=root.thres:error",
+    sending = f"0:{MESSAGE_OVERHEAD}:{8e-9 / options.gigabits}"
+    settings = SETTINGS | {"smpi/os": sending, "smpi/ois": sending, "smpi/tmpdir": str(scratch)}
+    return [
+        *("smpirun", "-np", str(ranks), "-platform", f"{scratch}/platform.xml"),
+        *("-hostfile", f"{scratch}/hosts", "--log=root.thres:error"),
+        *(f"--cfg={key}:{value}" for key, value in settings.items()),
         f"{options.build}/simulated/orbis.so",
-        "run",
-        *run,
-        *options.set,
     ]
-    subprocess.run(command, env=os.environ | ENVIRONMENT, check=True)
+
+
+def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
+    """Starts up once, and then repeats the same steps from a checkpoint."""
+    bodies = options.bodies * (ranks if options.kind == "weak" else 1)
+    name = f"{bodies}_bodies_{ranks}_ranks"
+    folder, start, times = options.output / name, (options.starts or scratch) / name, scratch / "times"
+    if (folder / "jobs.csv").exists():
+        return
+
+    def run(*keys: str) -> None:
+        problem = [*PROBLEMS[options.problem](bodies), f"output.dir={folder}", *keys, *options.set]
+        places = {"SIMULATED_STATE": str(start), "SIMULATED_TIMES": str(times)}
+        command = [*launcher(options, ranks, scratch), "run", *problem]
+        subprocess.run(command, env=os.environ | ENVIRONMENT | places, check=True)
+
+    times.mkdir()
+    if not (start / "run").exists():
+        start.mkdir(parents=True, exist_ok=True)
+        run("time.max_steps=1", "checkpoint.final=yes")
+        (folder / "jobs.csv").unlink()
+        (folder / "levels.csv").unlink()
+        shutil.move(folder, start / "run")
+        shutil.rmtree(times)
+        times.mkdir()
+    for _ in range(options.repeats):
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(start / "run", folder)
+        run(f"time.max_steps={options.steps + 2}")
+    shutil.move(times, folder)
 
 
 def main() -> None:
@@ -107,7 +122,9 @@ def main() -> None:
     parser.add_argument("bodies", type=int, help="for each rank if weak, and in all if strong")
     parser.add_argument("--problem", choices=PROBLEMS, default="collision")
     parser.add_argument("--ranks", type=int, nargs="+", default=[8, 64, 256, 1024], help="powers of two")
-    parser.add_argument("--steps", type=int, default=2, help="that are measured, after one that is not")
+    parser.add_argument("--steps", type=int, default=2, help="that are measured, after two that are not")
+    parser.add_argument("--repeats", type=int, default=4, help="of those steps, to filter the host's noise")
+    parser.add_argument("--starts", type=Path, help="a folder that keeps each start-up for later studies")
     parser.add_argument("--speed", type=float, default=1, help="of a rank, in cores of this machine")
     parser.add_argument("--gigabits", type=float, default=100, help="a second, out of each node")
     parser.add_argument("--microseconds", type=float, default=1, help="from one node to another")
@@ -115,8 +132,8 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=REPOSITORY / "build")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder; finished points are kept")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        for ranks in options.ranks:
+    for ranks in options.ranks:
+        with tempfile.TemporaryDirectory() as scratch:
             simulate(options, ranks, Path(scratch))
     table = ["scaling", options.output, "-o", options.output / "scaling.csv"]
     subprocess.run([options.build / "orbis", *table], check=True)
