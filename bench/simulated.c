@@ -1,10 +1,11 @@
 /* What the linker puts in place of a few functions, when Orbis is built to run under SimGrid's SMPI.
- * All ranks then share one process, though each has its own copy of static variables. */
+ * All ranks then share one process, though each has its own static variables. */
 #include <malloc.h>
 #include <string.h>
 
 #include "io/folder_lock.h"
 #include "mpi/comm.h"
+#include "mpi/migrate.h"
 #include "mpi/transfer.h"
 #include "simulated_clock.h"
 
@@ -15,6 +16,7 @@ void __wrap_free(void *block);
 void __real_free(void *block);
 size_t __wrap_memory_peak(void);
 __typeof__(folder_lock_check) __wrap_folder_lock_check;
+__typeof__(migrate) __wrap_migrate, __real_migrate;
 __typeof__(transfer_poll) __wrap_transfer_poll;
 __typeof__(comm_counts_before) __wrap_comm_counts_before;
 
@@ -30,6 +32,28 @@ void __wrap_comm_counts_before(uint64_t *counts, size_t count)
     for (size_t c = 0; c < all.start[comm_rank()]; c++)
         counts[c % count] += ((const uint64_t *)all.data)[c];
     gathered_free(&all);
+}
+
+/* At start-up every rank has bodies for every other, and SimGrid has no room for a million messages. So the
+ * first migration, which is not measured, goes along the rows of a grid of ranks and then along its columns.
+ */
+bool __wrap_migrate(Bodies *bodies, const int32_t *destination, Error *error)
+{
+    enum { ROW = 32 };
+    static bool started;
+    if (started || comm_size() % ROW)
+        return __real_migrate(bodies, destination, error);
+    started = true;
+    int32_t *goal, *next = (int32_t *)bodies->potential;
+    bodies_add_column(bodies, "goal", sizeof *goal, &goal);
+    for (size_t i = 0; i < bodies->count; i++) {
+        goal[i] = destination[i];
+        next[i] = comm_rank() / ROW * ROW + goal[i] % ROW;
+    }
+    const bool moved = __real_migrate(bodies, next, error);
+    next = memcpy(bodies->potential, goal, bodies->count * sizeof *goal);
+    bodies_remove_column(bodies, &goal);
+    return moved && __real_migrate(bodies, next, error);
 }
 
 /* The heap is shared with SimGrid, and whichever rank comes next would pay for tidying up after all the

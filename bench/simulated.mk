@@ -1,7 +1,8 @@
 # `make simulated` builds Orbis for SimGrid's SMPI (libsimgrid-dev), which bench/simulated_scaling.py runs.
 .PHONY: simulated
 SMPI_INCLUDE ?= /usr/include/smpi
-SIMULATED_CALLS = omp_get_wtime posix_memalign free memory_peak folder_lock_check transfer_poll comm_counts_before
+SIMULATED_CALLS = omp_get_wtime posix_memalign free memory_peak folder_lock_check transfer_poll migrate \
+    comm_counts_before
 
 # Not smpicc, whose macros would put the lock's own thread on the simulated clock.
 simulated:

@@ -17,7 +17,8 @@
 #include <time.h>
 
 /* Seconds. A shorter stretch is the cache misses of switching between ranks, and the reading of the clock. */
-#define LEAST_STRETCH 2e-6
+#define LEAST_STRETCH 1e-6
+#define LEAST_TURN 3e-5
 
 enum { MOST_STATIC_BYTES = 4096 };
 
@@ -29,20 +30,38 @@ typedef struct {
 
 static Stretch *stretches;
 static size_t stretch_count, known_count, capacity;
-static double resumed, elapsed, owed;
+static double elapsed, owed;
 static int own_rank;
+
+/* Common to all ranks, since it is not among the static variables. */
+static _Thread_local struct {
+    double wall, processor;
+} latest;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these names are the linker's
 extern char __ehdr_start[], __dso_handle[], _end[];
 double __wrap_omp_get_wtime(void);
+void __real_free(void *block);
 
-void simulated_clock_hold(bool hold)
+static double read_clock(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    const double now = (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-    elapsed += hold ? now - resumed : 0;
-    resumed = now;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Processor time is dear to read, and the wall clock will do where no other process can have had a turn. */
+void simulated_clock_hold(bool hold)
+{
+    const double wall = read_clock(CLOCK_MONOTONIC);
+    double seconds = wall - latest.wall;
+    latest.wall = wall;
+    if (seconds > LEAST_TURN) {
+        seconds = read_clock(CLOCK_THREAD_CPUTIME_ID) - latest.processor;
+        latest.wall = read_clock(CLOCK_MONOTONIC);
+    }
+    latest.processor += seconds;
+    elapsed += hold ? seconds : 0;
 }
 
 static void make_room(void)
@@ -78,11 +97,11 @@ double __wrap_omp_get_wtime(void)
 }
 
 /* Other ranks run during the call. */
-#define WITH_OWN_STATICS(call)                              \
-    char statics[MOST_STATIC_BYTES];                        \
-    const size_t bytes = (size_t)(_end - __dso_handle);     \
-    if (bytes > sizeof statics)                             \
-        abort();                                            \
+#define WITH_OWN_STATICS(call)                                       \
+    char statics[MOST_STATIC_BYTES];                                 \
+    const size_t bytes = (size_t)(_end - __dso_handle);              \
+    if (bytes > sizeof statics)                                      \
+        abort();                                                     \
     const int result = (memcpy(statics, __dso_handle, bytes), call); \
     memcpy(__dso_handle, statics, bytes)
 // NOLINTEND(bugprone-reserved-identifier)
@@ -136,15 +155,23 @@ int MPI_Comm_split(MPI_Comm comm, int colour, int key, MPI_Comm *out)
     return result;
 }
 
-#define TIMED(name, parameters, arguments)                                           \
-    int MPI_##name parameters                                                        \
-    {                                                                                \
-        end_stretch(0);                                                              \
-        const double seconds = owed;                                                 \
-        owed = 0;                                                                    \
+/* The heap tidies up after the other ranks now, and not in some call of a library. */
+static void resume(void)
+{
+    void *volatile block = malloc(1 << 13);
+    __real_free(block);
+    simulated_clock_hold(false);
+}
+
+#define TIMED(name, parameters, arguments)                                                        \
+    int MPI_##name parameters                                                                     \
+    {                                                                                             \
+        end_stretch(0);                                                                           \
+        const double seconds = owed;                                                              \
+        owed = 0;                                                                                 \
         WITH_OWN_STATICS((seconds > 0 ? smpi_execute(seconds) : (void)0, PMPI_##name arguments)); \
-        simulated_clock_hold(false);                                                 \
-        return result;                                                               \
+        resume();                                                                                 \
+        return result;                                                                            \
     }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

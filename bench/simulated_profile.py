@@ -9,6 +9,7 @@ the mean rank and on the slowest, and those that the mean rank spent sending and
 
 import argparse
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,15 @@ def main() -> None:
     places, computing, passing = np.array([rank[:, span] for rank in ranks]).transpose(1, 0, 2)
     computing, passing = (1e3 / job["steps"] * times for times in (computing, passing))
     print(f"{'Up to':24}{'Mean':>9}{'Slowest':>9}{'Rank':>6}{'Waiting':>9}")
-    rows = {lines[place]: places[0] == place for place in dict.fromkeys(places[0])} | {"All": places[0] > 0}
+    # A place in a loop has a row for each turn.
+    turns = Counter[float]()
+    names = []
+    for place in places[0]:
+        turns[place] += 1
+        names.append(f"{lines[place]} {turns[place]}")
+        if lines[place].startswith("leapfrog.c"):
+            turns.clear()
+    rows = {name: np.array(names) == name for name in names} | {"All": places[0] > 0}
     for line, chosen in rows.items():
         own, passed = computing[:, chosen].sum(axis=1), passing[:, chosen].sum(axis=1)
         print(f"{line:24}{own.mean():9.3f}{own.max():9.3f}{own.argmax():6}{(passed - own).mean():9.3f}")

@@ -5,7 +5,6 @@
 #include "core/text.h"
 #include "io/run_folder.h"
 #include "io/table.h"
-#include "mpi/orb.h"
 #include "mpi/placement.h"
 
 void job_log_start(JobLog *log, const Integrator *integrator, double job_began)
@@ -43,10 +42,11 @@ void job_log_substep(JobLog *log, bool more)
     cost->substeps++;
     cost->active += (double)forces->active_count;
     cost->interactions += forces->interactions;
+    cost->load += forces->load;
     cost->seconds += integrator->system.timers->mark - log->ended;
     log->ended = integrator->system.timers->mark;
     log->level[log->waiting] = (uint8_t)integrator->active_level;
-    log->loads[log->waiting++] = orb_load(forces->interactions, (double)forces->active_count);
+    log->loads[log->waiting++] = forces->load;
     if (log->waiting == SUBSTEP_BATCH)
         compare_ranks(log);
 }
@@ -75,7 +75,7 @@ static double greatest_of(double value)
 
 static double imbalance_of(LevelCost cost)
 {
-    const double mean = mean_of(orb_load(cost.interactions, cost.active));
+    const double mean = mean_of(cost.load);
     return mean > 0 ? cost.greatest_load / mean : 1;
 }
 
@@ -116,7 +116,7 @@ static Row job_row(const JobLog *log, double time)
     LevelCost all = {0};
     for (int level = 0; level < STEP_LEVELS; level++) {
         all.substeps += log->levels[level].substeps;
-        all.active += log->levels[level].active;
+        all.load += log->levels[level].load;
         all.interactions += log->levels[level].interactions;
         all.greatest_load += log->levels[level].greatest_load;
     }

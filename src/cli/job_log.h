@@ -10,8 +10,8 @@ enum { STEP_LEVELS = TICK_BITS + 1, SUBSTEP_BATCH = 256 };
 
 /* Sums over the substeps whose longest active steps are of one level. */
 typedef struct {
-    double substeps, active, seconds, interactions; /* of this rank */
-    double greatest_load;                           /* of the busiest rank in each substep */
+    double substeps, active, seconds, interactions, load; /* of this rank */
+    double greatest_load;                                 /* of the busiest rank in each substep */
 } LevelCost;
 
 typedef struct {

@@ -163,9 +163,16 @@ static void report_division(Gravity *gravity)
     gravity->state.split_scale = division_length(&mesh->division);
 }
 
+static void report_work(Gravity *gravity, double interactions)
+{
+    gravity->state.interactions = interactions;
+    gravity->state.load =
+        orb_load(interactions, (double)gravity->state.active_count) + gravity->tree.overhead;
+}
+
 Interactions gravity_interactions(const Gravity *gravity)
 {
-    double largest = orb_load(gravity->state.interactions, (double)gravity->state.active_count);
+    double largest = gravity->state.load;
     double sums[2] = {gravity->state.interactions, largest};
     comm_sum(sums, 2);
     comm_max(&largest, 1);
@@ -208,7 +215,8 @@ static bool walk(Gravity *gravity, GravityRequest request, Error *error)
     tree_forces_walk(&gravity->tree);
     gravity->state.active = gravity->tree.sinks.index;
     gravity->state.active_count = gravity->tree.sinks.count;
-    gravity->own_unchecked += gravity->state.interactions = gravity->tree.interactions;
+    gravity->own_unchecked += gravity->tree.interactions;
+    report_work(gravity, gravity->tree.interactions);
     return forces_are_finite(gravity, error);
 }
 
@@ -267,7 +275,7 @@ static bool compute_by_trees(Gravity *gravity, GravityRequest request, Error *er
     const bool checkable = request.level == 0 && !request.refit && !gravity->tree.is_part && !short_only;
     const bool done = (fresh ? first_walks : walk)(gravity, request, error) &&
                       verify_if_due(gravity, request, error) && (!checkable || check_if_due(gravity, error));
-    gravity->state.interactions = gravity->tree.interactions;
+    report_work(gravity, gravity->tree.interactions);
     if (done && short_only) /* the walk's limits follow the whole force */
         tree_forces_add_mesh(&gravity->tree, -1);
     return done;
@@ -313,7 +321,7 @@ static bool compute_directly(Gravity *gravity, GravityRequest request, Error *er
     const Sinks sinks = select_active(gravity, request.level);
     (bodies->quad.potential ? direct_compute_quad : direct_compute_double)(&gravity->direct, sinks.index,
                                                                            sinks.count);
-    gravity->state.interactions = (double)comm_total(sinks.count) * (double)bodies->count;
+    report_work(gravity, (double)comm_total(sinks.count) * (double)bodies->count);
     return forces_are_finite(gravity, error) && verify_if_due(gravity, request, error);
 }
 

@@ -61,6 +61,7 @@ typedef struct {
     const uint32_t *active;
     size_t active_count;
     double interactions;
+    double load; /* with what those bodies cost in sifting their sources, and the exchange */
 } GravityState;
 
 /* Returns NULL on an error. */
@@ -121,7 +122,7 @@ const GravityState *gravity_state(const Gravity *gravity);
 
 typedef struct {
     double total;
-    double priced;    /* with what each active body costs in sifting and exchanging their sources */
+    double priced;    /* the sum of the loads */
     double imbalance; /* the largest priced count of a rank, over the mean */
 } Interactions;
 

@@ -150,11 +150,13 @@ void tree_forces_walk(TreeForces *tree)
     Exchange *exchange = tree->steps->walk_own(tree);
     if (exchange) {
         timers_charge(tree->timers, PHASE_WALK);
-        const Forest remote = exchange_finish(exchange, &tree->method);
+        const Forest *remote = exchange_forest(exchange);
         timers_charge(tree->timers, PHASE_EXCHANGE);
-        tree->steps->walk_remote(tree, &remote);
-        join_free(&remote);
+        tree->steps->walk_remote(tree, remote, exchange);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
+        const size_t bytes = exchange_finish(exchange);
+        tree->overhead = tree->residence->gpu ? 0 : BYTE_PRICE * (double)bytes; /* a GPU's host does that */
+        timers_charge(tree->timers, PHASE_WAIT);
     }
     if (tree_forces_has_mesh(tree))
         tree_forces_add_mesh(tree, 1);

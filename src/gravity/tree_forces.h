@@ -29,6 +29,7 @@ typedef struct {
     double pull_per_mass;          /* in a periodic box, ScaleRule.pull over the total mass */
     double strictness[TYPE_COUNT]; /* multiplies the force scales of each type */
     double interactions;           /* of this rank, in the latest walk */
+    double overhead;               /* its exchange with other ranks, priced as interactions */
     bool is_part;                  /* of a larger system, whose domains it keeps */
 
     /* Columns, as in Sinks. */

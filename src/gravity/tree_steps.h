@@ -10,9 +10,10 @@ struct TreeSteps {
     /* Fits the nodes, and selects and counts the sinks. */
     void (*prepare)(TreeForces *tree, int level);
 
-    /* Walks this rank's trees. If there are other ranks, it starts an exchange with them and returns it. */
+    /* Walks this rank's trees. If there are other ranks, it takes every stage of an exchange with them, and
+     * returns that. */
     Exchange *(*walk_own)(TreeForces *tree);
-    void (*walk_remote)(TreeForces *tree, const Forest *remote);
+    void (*walk_remote)(TreeForces *tree, const Forest *remote, Exchange *exchange);
 
     void (*add_mesh)(TreeForces *tree, double times);
 

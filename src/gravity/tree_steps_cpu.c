@@ -15,23 +15,43 @@ static void prepare(TreeForces *tree, int level)
     kdheap_refit(tree->heap, tree->kernels, &tree->method, tree->bodies);
 }
 
+/* Before each stage of the exchange comes a share of the walk, in which slower ranks catch up. But each share
+ * must give every thread several batches of sinks. */
+static void exchange_amid(TreeForces *tree, Walk *walk)
+{
+    static const size_t percent_before[EXCHANGE_STAGES] = {10, 16, 42, 60, 95};
+    enum { SINKS_A_THREAD = 1 << 18 };
+    const size_t threads = (size_t)omp_get_max_threads();
+    const bool shared = threads <= 2 || tree->sinks.count >= threads * SINKS_A_THREAD;
+    walk->poll = exchange_poll;
+    walk->context = exchange_start(walk->sources, walk->sinks, tree->kernels, walk->method);
+    timers_charge(tree->timers, PHASE_EXCHANGE);
+    for (int stage = 0; stage < EXCHANGE_STAGES; stage++) {
+        if (shared) {
+            walk->percent = (Span){walk->percent.end, percent_before[stage]};
+            tree->kernels->walk(walk);
+            timers_charge(tree->timers, PHASE_WALK);
+        }
+        exchange_advance(walk->context);
+        timers_charge(tree->timers, PHASE_EXCHANGE);
+    }
+    walk->percent = (Span){walk->percent.end, 100};
+}
+
 static Exchange *walk_own(TreeForces *tree)
 {
     Walk walk = {.sources = &tree->heap->forest, .sinks = &tree->sinks, .method = &tree->method};
     tree->interactions = 0;
-    if (comm_size() > 1) {
-        walk.poll = exchange_poll;
-        walk.context = exchange_start(walk.sources, walk.sinks, tree->kernels, walk.method);
-        timers_charge(tree->timers, PHASE_EXCHANGE);
-    }
+    if (comm_size() > 1)
+        exchange_amid(tree, &walk);
     tree->kernels->walk(&walk);
     return walk.context;
 }
 
-static void walk_remote(TreeForces *tree, const Forest *remote)
+static void walk_remote(TreeForces *tree, const Forest *remote, Exchange *exchange)
 {
-    tree->kernels->walk(
-        &(Walk){.sources = remote, .sinks = &tree->sinks, .method = &tree->method, .remote = true});
+    tree->kernels->walk(&(Walk){remote, &tree->sinks, &tree->method, .remote = true, .poll = exchange_poll,
+                                .context = exchange});
 }
 
 static void add_mesh(TreeForces *tree, double times) { mesh_forces_add(&tree->mesh, &tree->sinks, times); }
@@ -40,12 +60,15 @@ static double remember(TreeForces *tree, const ScaleRule *given)
 {
     const Bodies *bodies = tree->bodies;
     const ScaleRule rule = *given;
+    const float overhead = (float)(tree->overhead / fmax((double)bodies->count, 1));
 #pragma omp parallel for if (tree->sinks.count > THREADS_WORTHWHILE)
     for (size_t s = 0; s < tree->sinks.count; s++) {
         const uint32_t i = tree->sinks.index[s];
         tree->force_scale[i] =
             force_scale_from(&rule, bodies->type[i], bodies->acceleration[0][i], bodies->acceleration[1][i],
                              bodies->acceleration[2][i], bodies->potential[i]);
+        if (tree->cost)
+            tree->cost[i] += overhead;
     }
     return tree->interactions;
 }

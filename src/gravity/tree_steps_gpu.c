@@ -30,6 +30,8 @@ static Exchange *walk_own(TreeForces *tree)
         Sinks sinks;
         gpu->publish(replica, &tree->method, &forest, &sinks);
         exchange = exchange_start(&forest, &sinks, tree->kernels, &tree->method);
+        for (int stage = 0; stage < EXCHANGE_STAGES; stage++)
+            exchange_advance(exchange);
         timers_charge(tree->timers, PHASE_EXCHANGE);
         while (gpu->is_busy())
             exchange_poll(exchange);
@@ -38,10 +40,12 @@ static Exchange *walk_own(TreeForces *tree)
     return exchange;
 }
 
-static void walk_remote(TreeForces *tree, const Forest *remote)
+static void walk_remote(TreeForces *tree, const Forest *remote, Exchange *exchange)
 {
     const Gpu *gpu = tree->residence->gpu;
     gpu->start_walk(residence_replica(tree->residence), &tree->method, remote);
+    while (gpu->is_busy())
+        exchange_poll(exchange);
     gpu->wait();
 }
 

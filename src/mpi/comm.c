@@ -1,5 +1,6 @@
 #include "mpi/comm.h"
 
+#include <math.h>
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,8 @@ void comm_count_collective(size_t bytes)
     traffic.collectives++;
     traffic.collective_bytes += (double)bytes;
 }
+
+void comm_count_neighbours(double ranks) { traffic.neighbours = fmax(traffic.neighbours, ranks); }
 
 void comm_start(int *argc, char ***argv)
 {

@@ -61,9 +61,10 @@ void gathered_free(Gathered *gathered);
 /* What this rank has sent since someone zeroed it. For reporting only. */
 typedef struct {
     double messages, bytes;
-    double neighbours;                    /* the most ranks that one transfer went to */
+    double neighbours;                    /* the most ranks that it swapped bodies or trees with at once */
     double collectives, collective_bytes; /* reductions and gathers, and the size of their results */
 } Traffic;
 
 Traffic *comm_traffic(void);
 void comm_count_collective(size_t bytes);
+void comm_count_neighbours(double ranks);

@@ -15,6 +15,11 @@ enum { BIN_BITS = 8, BINS = 1 << BIN_BITS };
 /* Cuts are refined until this fraction of the team's weight is in doubt. */
 #define PRECISION 2e-4
 
+/* But first a cut is sought about its former place, in bins that widen with the distance from there. It is
+ * interpolated in one that has at most this fraction of the weight. */
+#define SMOOTH 0.015
+enum { OCTAVE_BITS = 2, SIDE_BINS = BINS / 2, OCTAVES = SIDE_BINS >> OCTAVE_BITS };
+
 /* A sphere is chosen if no axis has that share of the variance, and the mean of r^4 is above so many times
  * the squared mean of r^2. */
 #define ROUND_SHARE 0.55
@@ -29,9 +34,11 @@ enum { CORE_ROUNDS = 6 };
 typedef struct {
     Team team;
     Cargo points;
-    Cut cut;     /* its centre stays near the points, which keeps the variance from cancelling */
-    bool hollow; /* the team has what lies outside a sphere about that centre */
+    Cut cut;       /* its centre stays near the points, which keeps the variance from cancelling */
+    bool hollow;   /* the team has what lies outside a sphere about that centre */
+    double extent; /* of all the points */
     double weight;
+    double near_former[BINS]; /* the weights in those bins */
 } Search;
 
 /* Means by weight, about the cut's centre. */
@@ -39,18 +46,55 @@ typedef struct {
     double weight, offset[3], square[3], fourth;
 } Moments;
 
-/* With a finite `reach2`, points count for less beyond that squared distance. */
-static Moments measure(const Search *search, double reach2)
+/* The width of the two bins beside the former cut. */
+static double least_width(const Search *search)
+{
+    const OrbCut *cut = &search->cut.along;
+    return ldexp(cut->axis == AXIS_RADIAL ? cut->position : search->extent, 1 - OCTAVES);
+}
+
+/* The bits of a float are nearly its logarithm. */
+static inline int bin_at(float widths)
+{
+    const float from_one = 1 + fabsf(widths);
+    int32_t bits;
+    memcpy(&bits, &from_one, sizeof bits);
+    const int steps = (bits - (127 << 23)) >> (23 - OCTAVE_BITS);
+    const int outwards = steps >= 0 && steps < SIDE_BINS ? steps : SIDE_BINS - 1;
+    return widths < 0 ? SIDE_BINS - 1 - outwards : SIDE_BINS + outwards;
+}
+
+static double start_of_bin(int bin)
+{
+    const int steps = abs(bin - SIDE_BINS), within = steps % (1 << OCTAVE_BITS);
+    return copysign(ldexp(1 + ldexp(within, -OCTAVE_BITS), steps >> OCTAVE_BITS) - 1, bin - SIDE_BINS);
+}
+
+static void fill_near_former(const Search *search, double bins[BINS])
+{
+    const Cut cut = search->cut;
+    const double per_width = 1 / least_width(search);
+    const Point *points = search->points.data;
+    memset(bins, 0, BINS * sizeof *bins);
+    for (const Point *p = points; p < points + search->points.count; p++)
+        bins[bin_at((float)((cut_coordinate(&cut, p->position) - cut.along.position) * per_width))] +=
+            p->weight;
+}
+
+/* With a finite `reach2`, points count for less beyond that squared distance. Any `bins` are summed too. */
+static Moments measure(const Search *search, double reach2, double *bins)
 {
     enum { WEIGHT, OFFSET, SQUARE = OFFSET + 3, FOURTH = SQUARE + 3, TERMS };
-    double own[TERMS] = {0}, sums[TERMS];
+    double own[TERMS] = {0}, sums[TERMS + BINS];
+    const bool damped = isfinite(reach2);
     const double *centre = search->cut.centre, per_reach2 = 1 / reach2;
     const Point *points = search->points.data;
     for (const Point *p = points; p < points + search->points.count; p++) {
         const double offset[3] = {p->position[0] - centre[0], p->position[1] - centre[1],
                                   p->position[2] - centre[2]};
         const double r2 = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
-        const double damping = 1 + r2 * per_reach2, weight = p->weight / (damping * damping);
+        const double damping = 1 + r2 * per_reach2,
+                     weight = damped ? p->weight / (damping * damping) : p->weight;
         own[WEIGHT] += weight;
         for (int k = 0; k < 3; k++) {
             own[OFFSET + k] += weight * offset[k];
@@ -58,7 +102,11 @@ static Moments measure(const Search *search, double reach2)
         }
         own[FOURTH] += weight * r2 * r2;
     }
-    team_sum(search->team, memcpy(sums, own, sizeof sums), TERMS);
+    if (bins)
+        fill_near_former(search, sums + TERMS);
+    team_sum(search->team, memcpy(sums, own, sizeof own), bins ? TERMS + BINS : TERMS);
+    if (bins)
+        memcpy(bins, sums + TERMS, BINS * sizeof *bins);
     const double share = sums[WEIGHT] > 0 ? 1 / sums[WEIGHT] : 0;
     Moments moments = {.weight = sums[WEIGHT], .fourth = share * sums[FOURTH]};
     for (int k = 0; k < 3; k++) {
@@ -83,7 +131,7 @@ static void move_centre(Search *search, const Moments *moments)
 static void find_core(Search *search, double reach2)
 {
     for (int round = 0; round < CORE_ROUNDS && isnormal(reach2); round++) {
-        const Moments moments = measure(search, reach2);
+        const Moments moments = measure(search, reach2, NULL);
         move_centre(search, &moments);
         reach2 = mean_square(&moments);
     }
@@ -96,7 +144,7 @@ static bool has_tail(const Moments *moments, double ratio)
 
 static void choose_axis(Search *search, int former)
 {
-    Moments moments = measure(search, INFINITY);
+    Moments moments = measure(search, INFINITY, former >= 0 ? search->near_former : NULL);
     search->weight = moments.weight;
     search->cut.along.axis = 0;
     double widest = 0, favoured = 0, total = 0;
@@ -118,7 +166,7 @@ static void choose_axis(Search *search, int former)
     move_centre(search, &moments);
     if (!round || search->hollow || team_size(search->team) < FEWEST_FOR_SPHERE)
         return;
-    moments = measure(search, INFINITY);
+    moments = measure(search, INFINITY, NULL);
     if (has_tail(&moments, HEAVY_TAIL / favour)) {
         search->cut.along.axis = AXIS_RADIAL;
         find_core(search, mean_square(&moments));
@@ -153,6 +201,29 @@ static int bin_of_cut(const double *bins, double *wanted_below)
     return bin;
 }
 
+static double weight_below(const Search *search)
+{
+    return search->weight / team_size(search->team) * team_size(team_half(search->team, false));
+}
+
+/* For a cut that has kept its axis. */
+static bool shift_position(Search *search)
+{
+    OrbCut *cut = &search->cut.along;
+    double *bins = search->near_former, wanted_below = weight_below(search);
+    if (cut->axis == AXIS_RADIAL && !search->hollow) { /* its centre has moved */
+        fill_near_former(search, bins);
+        team_sum(search->team, bins, BINS);
+    }
+    const int bin = bin_of_cut(bins, &wanted_below);
+    if (!isnormal(least_width(search)) || bin == 0 || bin == BINS - 1 || bins[bin] > SMOOTH * search->weight)
+        return false;
+    const double start = start_of_bin(bin), share = fmin(wanted_below / bins[bin], 1);
+    cut->position += least_width(search) * (start + share * (start_of_bin(bin + 1) - start));
+    cut->tie_share = 0;
+    return true;
+}
+
 /* Radix selection: a histogram of the next few bits of the keys, summed over the team, until little weight is
  * in doubt, or only one point's. */
 static void find_position(Search *search)
@@ -166,9 +237,7 @@ static void find_position(Search *search)
     for (size_t c = 0; c < count; c++)
         candidates[c] =
             (struct Candidate){key_of(cut_coordinate(&search->cut, points[c].position)), points[c].weight};
-    double wanted_below =
-        search->weight / team_size(search->team) * team_size(team_half(search->team, false));
-    double in_doubt = search->weight;
+    double wanted_below = weight_below(search), in_doubt = search->weight;
     uint64_t prefix = 0;
     OrbCut *cut = &search->cut.along;
     for (int shift = 64 - BIN_BITS; shift >= 0 && in_doubt > PRECISION * search->weight; shift -= BIN_BITS) {
@@ -193,26 +262,38 @@ static void find_position(Search *search)
     free(candidates);
 }
 
-static bool is_above_cut(const void *element, const void *context)
+/* Keeps the points that belong to this rank's half of the team, and swaps the others. */
+static void hand_over(Search *search)
 {
-    const Point *point = element;
-    const Search *search = context;
-    return !is_below_cut(&search->cut, team_middle(search->team), point->position, &point->id);
+    const int middle = team_middle(search->team);
+    const bool upper = comm_rank() >= middle;
+    Point *points = search->points.data, *leaving = memory_allocate(search->points.count, sizeof *leaving);
+    size_t staying = search->points.count, gone = 0;
+    for (size_t p = staying; p-- > 0;)
+        if (is_below_cut(&search->cut, middle, points[p].position, &points[p].id) == upper) {
+            leaving[gone++] = points[p];
+            points[p] = points[--staying];
+        }
+    search->points.count = staying;
+    team_swap(search->team, &search->points, leaving, gone);
+    free(leaving);
 }
 
-Cut cut_find(Cargo points, const OrbCut *former, const double near[3])
+Cut cut_find(Cargo points, const OrbCut *former, const Box *bounds)
 {
-    Search search = {.points = points, .cut.centre = {near[0], near[1], near[2]}};
+    Search search = {.points = points, .extent = box_extent(bounds)};
+    memcpy(search.cut.centre, bounds->low, sizeof bounds->low);
     Cut own = {.along = former[comm_rank()]};
     for (search.team = team_of_all(); team_size(search.team) > 1; search.team = team_own_half(search.team)) {
         const int middle = team_middle(search.team);
         search.cut.along = former[middle];
         choose_axis(&search, former[middle].axis);
-        find_position(&search);
+        if (search.cut.along.axis != former[middle].axis || !shift_position(&search))
+            find_position(&search);
         if (middle == comm_rank())
             own = search.cut;
         if (team_size(search.team) > 2)
-            team_sort(search.team, &search.points, is_above_cut, &search);
+            hand_over(&search);
         search.hollow = search.cut.along.axis == AXIS_RADIAL && comm_rank() >= middle;
     }
     free(search.points.data);

@@ -42,5 +42,5 @@ typedef struct {
 } Point;
 
 /* Collective: the cut just below this rank, which helps to find those of all its teams. Frees the points.
- * `former` has the last cuts of all ranks, and `near` is any place among the points. */
-Cut cut_find(Cargo points, const OrbCut *former, const double near[3]);
+ * `former` has the last cuts of all ranks, and `bounds` holds all the points. */
+Cut cut_find(Cargo points, const OrbCut *former, const Box *bounds);

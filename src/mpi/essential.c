@@ -1,174 +1,350 @@
-/* Every rank hears the top of every other's trees, and describes its sinks only to those whose tops are too
- * coarse for them: its neighbours. They answer with what those sinks need. */
+/* A rank hears the tops of the trees of its own group, and of each other group a summary, which its proxy
+ * there prunes from that group's tops. It asks for more only of the ranks whose nodes are still too coarse:
+ * its neighbours. A stage reads the letters of the one before, and sends its own. */
 #include "mpi/essential.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "core/memory.h"
+#include "mpi/circle.h"
 #include "mpi/comm.h"
 #include "mpi/transfer.h"
 
-/* A top is made deep enough for all but about this many ranks, or so many of those polled. */
-enum { USUAL_NEIGHBOURS = 16, FEWEST_EXCUSED = 6 };
+/* Below each root. Deep tops spare the ranks of other groups from asking. */
+enum { SOLE_GROUP_LEVELS = 2, TOP_LEVELS = 5 };
 
 struct Exchange {
+    const Forest *own;
+    const Sinks *sinks;
     const Kernels *kernels;
-    size_t ranks, self;
-    Gathered tops; /* counted in doubles, which keeps each aligned */
+    const Method *method;
+    int self;
+    size_t ranks, stage, bytes;
+    Circle circle;
 
-    /* By rank. */
-    Parcel *questions_out, *questions_in, *answers_out, *answers_in;
-    Transfer *transfer;
+    Outline outline;
+    Dealings *dealings; /* by rank; a summary counts as the top of the proxy */
+    int *askers;
+    size_t asker_count, asker_capacity;
+    Transfer *sending, *receiving;
+    Forest forest;
 };
 
+/* What a proxy first tells its clients. Either part is zero if there is none. */
+typedef struct {
+    DemandBox sample;
+    Node root;
+} Greeting;
+
 static Package package_in(Parcel parcel) { return (Package){parcel.data, parcel.bytes}; }
-static Parcel parcel_of(Package package) { return (Parcel){package.data, package.bytes}; }
 
-static Package top_of(const Exchange *exchange, size_t rank)
+static void send(Exchange *exchange, Package package, int rank)
 {
-    return (Package){.data = (double *)exchange->tops.data + exchange->tops.start[rank]};
+    exchange->bytes += package.bytes;
+    transfer_send(exchange->sending, (Parcel){package.data, package.bytes}, rank);
 }
 
-/* One box each from ranks that are spread evenly over the job. Returns how many of those have sinks. */
-static size_t take_poll(const Exchange *exchange, const Sinks *sinks, const Method *method, DemandBox *poll,
-                        size_t size)
+static void send_and_free(Exchange *exchange, Package package, int rank)
 {
-    union {
-        DemandBox boxes[PACKAGE_POLL];
-        uint64_t words[PACKAGE_POLL * sizeof(DemandBox) / sizeof(uint64_t)];
-    } all = {.words = {0}};
-    for (size_t b = 0; b < size && sinks->count; b++) {
-        const Span ranks = span_share(exchange->ranks, b, size);
-        if (exchange->self == (ranks.first + ranks.end) / 2)
-            all.boxes[b] = demand_sample(sinks, method);
-    }
-    comm_sum_counts(all.words, size * sizeof *poll / sizeof *all.words);
-    size_t count = 0;
-    for (size_t b = 0; b < size; b++)
-        if (all.boxes[b].usual > 0)
-            poll[count++] = all.boxes[b];
-    return count;
+    send(exchange, package, rank);
+    transfer_adopt(exchange->sending, package.data);
 }
 
-/* A domain in the outskirts is so wide that most ranks would ask it for more. It rather tells them all. */
-static Gathered gather_tops(const Exchange *exchange, const Forest *own, const Sinks *sinks,
-                            const Method *method)
+static Package receive(int rank) { return package_in(transfer_receive(NULL, rank)); }
+
+static bool is_mate(const Exchange *exchange, int rank)
 {
+    return rank >= exchange->circle.group.first && rank < exchange->circle.group.end &&
+           rank != exchange->self;
+}
+
+static void greet(Exchange *exchange)
+{
+    Greeting *greeting = memory_zeroed(1, sizeof *greeting);
+    if (exchange->sinks->count && exchange->circle.client_count)
+        greeting->sample = demand_sample(exchange->sinks, exchange->method);
+    if (exchange->own->root_count)
+        greeting->root = exchange->own->nodes[exchange->own->roots[0]];
+    for (size_t c = 0; c < exchange->circle.client_count; c++)
+        send(exchange, (Package){greeting, sizeof *greeting}, exchange->circle.clients[c]);
+    transfer_adopt(exchange->sending, greeting);
+    exchange->outline = demand_outline(exchange->sinks, exchange->method);
+}
+
+/* The proxies are spread evenly over the job, so their samples are a poll of it. A domain in the outskirts is
+ * so wide that most ranks would ask it for more, and it rather puts that in its top. */
+static void send_top(Exchange *exchange, const Greeting *greetings)
+{
+    const Circle *circle = &exchange->circle;
     DemandBox poll[PACKAGE_POLL];
-    const size_t size = exchange->ranks < PACKAGE_POLL ? exchange->ranks : PACKAGE_POLL;
-    const size_t count =
-        exchange->ranks > USUAL_NEIGHBOURS ? take_poll(exchange, sinks, method, poll, size) : 0;
-    const double excused = fmax((double)size * USUAL_NEIGHBOURS / (double)exchange->ranks, FEWEST_EXCUSED);
-    const Package top = package_top(own, poll, count, (size_t)excused, exchange->kernels, method);
-    const Gathered tops = comm_gather(top.data, top.bytes / sizeof(double), sizeof(double));
-    free(top.data);
-    return tops;
-}
-
-static Demand describe_sinks(const Exchange *exchange, const Sinks *sinks, const Method *method)
-{
-    const size_t most = exchange->tops.start[exchange->ranks] * sizeof(double) / sizeof(Node);
-    const Node **foreign = memory_allocate(most, sizeof(const Node *));
+    const size_t size = circle->proxy_count < PACKAGE_POLL ? circle->proxy_count : PACKAGE_POLL;
     size_t count = 0;
-    for (size_t rank = 0; rank < exchange->ranks; rank++)
-        if (rank != exchange->self)
-            count += package_pruned(top_of(exchange, rank), foreign + count);
-    const Demand demand = demand_describe(sinks, method, foreign, count);
-    free(foreign);
-    return demand;
+    for (size_t b = 0; b < size; b++) {
+        poll[count] = greetings[span_share(circle->proxy_count, b, size).first].sample;
+        count += poll[count].usual > 0;
+    }
+    const Offering offering = {exchange->own, exchange->kernels, exchange->method};
+    const Package top = exchange->dealings[exchange->self].top =
+        package_top(offering, exchange->self, size ? TOP_LEVELS : SOLE_GROUP_LEVELS, poll, count);
+    for (int mate = circle->group.first; mate < circle->group.end; mate++)
+        if (mate != exchange->self)
+            send(exchange, top, mate);
 }
 
-static void swap_questions(const Exchange *exchange, const Demand *demand, const Method *method)
+static void send_demands(Exchange *exchange, const Greeting *greetings)
+{
+    const Circle *circle = &exchange->circle;
+    const Node **foreign = memory_allocate(circle->proxy_count, sizeof(const Node *));
+    size_t count = 0;
+    for (size_t p = 0; p < circle->proxy_count; p++)
+        if (greetings[p].root.mass > 0)
+            foreign[count++] = &greetings[p].root;
+    Demand demand = demand_describe(&exchange->outline, foreign, count);
+    for (size_t p = 0; p < circle->proxy_count; p++)
+        send_and_free(exchange, package_demand(&demand, greetings[p].root.centre), circle->proxies[p]);
+    demand_free(&demand);
+    free(foreign);
+}
+
+static void introduce(Exchange *exchange)
+{
+    const Circle *circle = &exchange->circle;
+    Greeting *greetings = memory_allocate(circle->proxy_count, sizeof *greetings);
+    for (size_t p = 0; p < circle->proxy_count; p++) {
+        Greeting *greeting = receive(circle->proxies[p]).data;
+        greetings[p] = *greeting;
+        free(greeting);
+    }
+    send_top(exchange, greetings);
+    if (circle->proxy_count)
+        send_demands(exchange, greetings);
+    free(greetings);
+}
+
+static void add_asker(Exchange *exchange, int rank)
+{
+    exchange->askers =
+        memory_reserve(exchange->askers, &exchange->asker_capacity, exchange->asker_count + 1, sizeof rank);
+    exchange->askers[exchange->asker_count++] = rank;
+}
+
+/* A client writes to every rank that its summary leaves in doubt, so that rank must be told to expect it. */
+static void give_notice(Exchange *exchange, const Package *summaries)
+{
+    const Circle *circle = &exchange->circle;
+    const size_t members = (size_t)team_size(circle->group), clients = circle->client_count;
+    int *lists = memory_allocate(members * clients, sizeof *lists);
+    size_t *counts = memory_zeroed(members, sizeof *counts);
+    for (size_t c = 0; c < clients; c++) {
+        const Node **doubts = memory_allocate(package_nodes(summaries[c]), sizeof(const Node *));
+        for (size_t d = package_doubts(summaries[c], doubts); d-- > 0;) {
+            const size_t member = (size_t)(package_owner(doubts[d]) - circle->group.first);
+            int *list = lists + member * clients;
+            if (!counts[member] || list[counts[member] - 1] != circle->clients[c])
+                list[counts[member]++] = circle->clients[c];
+        }
+        free(doubts);
+    }
+    for (size_t m = 0; m < members; m++) {
+        const int rank = circle->group.first + (int)m;
+        if (rank != exchange->self)
+            send(exchange, (Package){lists + m * clients, counts[m] * sizeof *lists}, rank);
+        for (size_t a = 0; a < counts[m] && rank == exchange->self; a++)
+            add_asker(exchange, lists[m * clients + a]);
+    }
+    transfer_adopt(exchange->sending, lists);
+    free(counts);
+}
+
+static void summarise(Exchange *exchange)
+{
+    const Circle *circle = &exchange->circle;
+    for (int mate = circle->group.first; mate < circle->group.end; mate++)
+        if (mate != exchange->self)
+            exchange->dealings[mate].top = receive(mate);
+    if (!circle->proxy_count)
+        return;
+    const Forest group = join_packages(exchange->dealings + circle->group.first,
+                                       (size_t)team_size(circle->group), exchange->kernels, exchange->method);
+    Package *letters = memory_allocate(circle->client_count, sizeof *letters);
+    for (size_t c = 0; c < circle->client_count; c++)
+        letters[c] = receive(circle->clients[c]);
+#pragma omp parallel for schedule(dynamic)
+    for (size_t c = 0; c < circle->client_count; c++) {
+        const Package demand = letters[c];
+        letters[c] = package_summary((Offering){&group, exchange->kernels, exchange->method}, demand);
+        free(demand.data);
+    }
+    for (size_t c = 0; c < circle->client_count; c++)
+        send_and_free(exchange, letters[c], circle->clients[c]);
+    give_notice(exchange, letters);
+    free(letters);
+    join_free(&group);
+}
+
+static void read_summaries(Exchange *exchange)
+{
+    const Circle *circle = &exchange->circle;
+    for (size_t p = 0; p < circle->proxy_count; p++)
+        exchange->dealings[circle->proxies[p]].top = receive(circle->proxies[p]);
+    for (int mate = circle->group.first; mate < circle->group.end; mate++) {
+        if (mate == exchange->self)
+            continue;
+        add_asker(exchange, mate);
+        const Package notice = circle->proxy_count ? receive(mate) : (Package){0};
+        for (size_t a = 0; a < notice.bytes / sizeof(int); a++)
+            add_asker(exchange, ((const int *)notice.data)[a]);
+        free(notice.data);
+    }
+}
+
+/* The nodes that may be too coarse. Rank r's are start[r] to start[r + 1]. */
+typedef struct {
+    const Node **nodes;
+    size_t *start;
+    Demand demand; /* which keeps clear of them */
+} Doubts;
+
+static Doubts list_doubts(const Exchange *exchange)
 {
     const size_t ranks = exchange->ranks;
-    uint64_t *bytes_out = memory_zeroed(2 * ranks, sizeof *bytes_out), *bytes_in = bytes_out + ranks;
-#pragma omp parallel for schedule(dynamic, 16) if (ranks > THREADS_WORTHWHILE / 16)
-    for (size_t rank = 0; rank < ranks; rank++) {
-        if (rank != exchange->self)
-            exchange->questions_out[rank] =
-                parcel_of(package_ask(top_of(exchange, rank), demand, exchange->kernels, method));
-        bytes_out[rank] = exchange->questions_out[rank].bytes;
-    }
-    transfer_counts(bytes_out, bytes_in);
+    size_t most = 0, count = 0;
     for (size_t rank = 0; rank < ranks; rank++)
-        if (bytes_in[rank])
-            exchange->questions_in[rank] = (Parcel){memory_allocate(bytes_in[rank], 1), bytes_in[rank]};
-    transfer_finish(transfer_start(exchange->questions_out, exchange->questions_in));
-    free(bytes_out);
+        most += package_nodes(exchange->dealings[rank].top);
+    const Node **listed = memory_allocate(most, sizeof(const Node *));
+    Doubts doubts = {
+        memory_allocate(most, sizeof(const Node *)), memory_zeroed(ranks + 2, sizeof(size_t)), {0}};
+    for (size_t rank = 0; rank < ranks; rank++) {
+        if (rank == (size_t)exchange->self || !exchange->dealings[rank].top.data)
+            continue;
+        const size_t end = count + package_doubts(exchange->dealings[rank].top, listed + count);
+        for (; count < end; count++) {
+            doubts.start[package_owner(listed[count]) + 2]++;
+            exchange->dealings[package_owner(listed[count])].holder = rank;
+        }
+    }
+    for (size_t rank = 0; rank < ranks; rank++)
+        doubts.start[rank + 2] += doubts.start[rank + 1];
+    for (size_t d = 0; d < count; d++)
+        doubts.nodes[doubts.start[package_owner(listed[d]) + 1]++] = listed[d];
+    doubts.demand = demand_describe(&exchange->outline, listed, count);
+    free(listed);
+    return doubts;
 }
 
-static void pack_answers(const Exchange *exchange, const Forest *own, const Method *method)
+static void ask(Exchange *exchange)
 {
-#pragma omp parallel for schedule(dynamic) if (exchange->ranks > 2)
-    for (size_t rank = 0; rank < exchange->ranks; rank++) {
-        const Package question = package_in(exchange->questions_in[rank]);
+    read_summaries(exchange);
+    Doubts doubts = list_doubts(exchange);
+    Dealings *dealings = exchange->dealings;
+    const size_t *start = doubts.start;
+#pragma omp parallel for schedule(dynamic, 8) if (exchange->circle.proxy_count)
+    for (size_t rank = 0; rank < exchange->ranks; rank++)
+        if (start[rank + 1] > start[rank])
+            dealings[rank].question = package_ask(dealings[dealings[rank].holder].top,
+                                                  doubts.nodes + start[rank], start[rank + 1] - start[rank],
+                                                  &doubts.demand, exchange->kernels, exchange->method);
+    for (size_t rank = 0; rank < exchange->ranks; rank++)
+        if (start[rank + 1] > start[rank] || is_mate(exchange, (int)rank))
+            send(exchange, dealings[rank].question, (int)rank);
+    demand_free(&doubts.demand);
+    free(doubts.nodes);
+    free(doubts.start);
+    outline_free(&exchange->outline);
+}
+
+static void answer(Exchange *exchange)
+{
+    const size_t count = exchange->asker_count;
+    Package *letters = memory_allocate(count, sizeof *letters);
+    for (size_t a = 0; a < count; a++)
+        letters[a] = receive(exchange->askers[a]);
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+    for (size_t a = 0; a < count; a++) {
+        const Package question = letters[a];
         if (question.data)
-            exchange->answers_out[rank] = parcel_of(package_answer(own, question, exchange->kernels, method));
+            letters[a] =
+                package_answer((Offering){exchange->own, exchange->kernels, exchange->method}, question);
         free(question.data);
     }
+    double neighbours = 0;
+    for (size_t a = 0; a < count; a++)
+        if (letters[a].data) {
+            send_and_free(exchange, letters[a], exchange->askers[a]);
+            neighbours++;
+        }
+    comm_count_neighbours(neighbours);
+    free(letters);
 }
 
-/* The size of each answer goes back the way that its question came. */
-static void make_room_for_answers(const Exchange *exchange)
+static void await_answers(Exchange *exchange)
 {
-    const size_t ranks = exchange->ranks;
-    Parcel *sizes_out = memory_allocate(2 * ranks, sizeof *sizes_out), *sizes_in = sizes_out + ranks;
-    for (size_t rank = 0; rank < ranks; rank++) {
-        Parcel *out = &exchange->answers_out[rank], *in = &exchange->answers_in[rank];
-        sizes_out[rank] = (Parcel){&out->bytes, out->bytes ? sizeof out->bytes : 0};
-        sizes_in[rank] = (Parcel){&in->bytes, exchange->questions_out[rank].bytes ? sizeof in->bytes : 0};
-    }
-    transfer_finish(transfer_start(sizes_out, sizes_in));
-    free(sizes_out);
-    for (Parcel *answer = exchange->answers_in; answer < exchange->answers_in + ranks; answer++)
-        if (answer->bytes)
-            answer->data = memory_allocate(answer->bytes, 1);
+    double neighbours = 0;
+    for (size_t rank = 0; rank < exchange->ranks; rank++)
+        if (exchange->dealings[rank].question.data) {
+            exchange->dealings[rank].answer = package_in(transfer_receive(exchange->receiving, (int)rank));
+            neighbours++;
+        }
+    comm_count_neighbours(neighbours);
 }
 
 Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *kernels, const Method *method)
 {
-    const size_t ranks = (size_t)comm_size();
     Exchange *exchange = memory_allocate(1, sizeof *exchange);
-    Parcel *parcels = memory_zeroed(4 * ranks, sizeof *parcels);
-    *exchange = (Exchange){.kernels = kernels,
-                           .ranks = ranks,
-                           .self = (size_t)comm_rank(),
-                           .questions_out = parcels,
-                           .questions_in = parcels + ranks,
-                           .answers_out = parcels + 2 * ranks,
-                           .answers_in = parcels + 3 * ranks};
-    exchange->tops = gather_tops(exchange, own, sinks, method);
-    Demand demand = describe_sinks(exchange, sinks, method);
-    swap_questions(exchange, &demand, method);
-    demand_free(&demand);
-    pack_answers(exchange, own, method);
-    make_room_for_answers(exchange);
-    exchange->transfer = transfer_start(exchange->answers_out, exchange->answers_in);
+    *exchange = (Exchange){own,
+                           sinks,
+                           kernels,
+                           method,
+                           .self = comm_rank(),
+                           .ranks = (size_t)comm_size(),
+                           .circle = circle_of(comm_rank(), comm_size()),
+                           .dealings = memory_zeroed((size_t)comm_size(), sizeof(Dealings)),
+                           .sending = transfer_create(),
+                           .receiving = transfer_create()};
+    greet(exchange);
     return exchange;
 }
 
-void exchange_poll(void *exchange) { transfer_poll(((Exchange *)exchange)->transfer); }
-
-Forest exchange_finish(Exchange *exchange, const Method *method)
+void exchange_advance(Exchange *exchange)
 {
-    const size_t ranks = exchange->ranks;
-    transfer_finish(exchange->transfer);
-    Dealings *dealings = memory_zeroed(ranks, sizeof *dealings);
-    for (size_t rank = 0; rank < ranks; rank++) {
-        free(exchange->answers_out[rank].data);
-        if (rank != exchange->self)
-            dealings[rank] = (Dealings){top_of(exchange, rank), package_in(exchange->questions_out[rank]),
-                                        package_in(exchange->answers_in[rank])};
-    }
-    const Forest forest = join_packages(dealings, ranks, exchange->kernels, method);
-    for (size_t rank = 0; rank < ranks; rank++) {
-        free(dealings[rank].question.data);
+    static void (*const stages[EXCHANGE_STAGES])(Exchange *) = {introduce, summarise, ask, answer,
+                                                                await_answers};
+    stages[exchange->stage++](exchange);
+}
+
+void exchange_poll(void *context)
+{
+    const Exchange *exchange = context;
+    transfer_poll(exchange->sending);
+    if (exchange->receiving)
+        transfer_poll(exchange->receiving);
+}
+
+const Forest *exchange_forest(Exchange *exchange)
+{
+    transfer_finish(exchange->receiving);
+    exchange->receiving = NULL;
+    Dealings *dealings = exchange->dealings;
+    transfer_adopt(exchange->sending, dealings[exchange->self].top.data);
+    dealings[exchange->self].top = (Package){0};
+    exchange->forest = join_packages(dealings, exchange->ranks, exchange->kernels, exchange->method);
+    for (size_t rank = 0; rank < exchange->ranks; rank++) {
+        transfer_adopt(exchange->sending, dealings[rank].question.data);
+        exchange->bytes += dealings[rank].top.bytes + dealings[rank].answer.bytes;
+        free(dealings[rank].top.data);
         free(dealings[rank].answer.data);
     }
-    free(dealings);
-    free(exchange->questions_out);
-    gathered_free(&exchange->tops);
+    return &exchange->forest;
+}
+
+size_t exchange_finish(Exchange *exchange)
+{
+    join_free(&exchange->forest);
+    transfer_finish(exchange->sending);
+    circle_free(&exchange->circle);
+    free(exchange->dealings);
+    free(exchange->askers);
+    const size_t bytes = exchange->bytes;
     free(exchange);
-    return forest;
+    return bytes;
 }

@@ -1,15 +1,23 @@
-/* The exchange of locally essential trees. */
+/* The exchange of locally essential trees. All ranks take part, though each waits only for a few. It goes in
+ * stages, so that a rank can do other work while those few catch up. */
 #pragma once
 
 #include "tree/join.h"
 
 typedef struct Exchange Exchange;
 
-/* Collective. The messages travel until exchange_finish. */
+/* What the arguments point to must last until every stage is taken. */
 Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *kernels, const Method *method);
+
+/* Takes the next stage. After them all, the last messages are on their way. */
+enum { EXCHANGE_STAGES = 5 };
+void exchange_advance(Exchange *exchange);
 
 /* Fits Walk.poll. */
 void exchange_poll(void *exchange);
 
-/* What this rank's sinks need of all the others, to be freed with join_free. */
-Forest exchange_finish(Exchange *exchange, const Method *method);
+/* After the last stage: what this rank's sinks need of all the others. It lasts until exchange_finish. */
+const Forest *exchange_forest(Exchange *exchange);
+
+/* Waits until the others have taken what they need. Returns the bytes that this rank sent and received. */
+size_t exchange_finish(Exchange *exchange);

@@ -10,7 +10,7 @@
 
 /* For bodies in transit, in bytes. */
 #define BUFFER_BYTES_PER_BODY 8
-#define LEAST_BUFFER 16e6
+#define LEAST_BUFFER 3e6
 
 /* The bodies that stay fill the places of those that leave, from the end, and arrivals follow them. */
 typedef struct {
@@ -83,11 +83,8 @@ static void move_columns(const Plan *plan, const Column *first, const Column *en
 }
 
 /* As many columns go together as every rank has room for: usually all, and one when most bodies move. */
-static void move_bodies(const Plan *plan, const Bodies *bodies)
+static void move_bodies(const Plan *plan, const Bodies *bodies, double widest_row)
 {
-    const double room = fmax(LEAST_BUFFER, BUFFER_BYTES_PER_BODY * (double)bodies->count);
-    double widest_row = room / (double)(plan->leaving_count + plan->arriving_count + 1);
-    comm_min(&widest_row, 1);
     const Column *last = bodies->columns + bodies->column_count;
     for (const Column *first = bodies->columns, *end = first; first < last; first = end) {
         size_t row_bytes = end++->size;
@@ -101,13 +98,18 @@ bool migrate(Bodies *bodies, const int32_t *destination, Error *error)
 {
     const Plan plan = make_plan(bodies->count, destination);
     const size_t count = plan.staying_count + plan.arriving_count;
-    if (count > RANK_BODY_LIMIT)
+    const double room = fmax(LEAST_BUFFER, BUFFER_BYTES_PER_BODY * (double)bodies->count);
+    double widest_row = room / (double)(plan.leaving_count + plan.arriving_count + 1);
+    if (count > RANK_BODY_LIMIT) {
         error_failure(error, "rank %d would hold %zu bodies, above the limit of %d; use more ranks",
                       comm_rank(), count, RANK_BODY_LIMIT);
-    const bool fits = comm_agree(error);
+        widest_row = 0;
+    }
+    comm_min(&widest_row, 1);
+    const bool fits = widest_row > 0 || comm_agree(error);
     if (fits) {
         bodies_resize(bodies, count > bodies->count ? count : bodies->count);
-        move_bodies(&plan, bodies);
+        move_bodies(&plan, bodies, widest_row);
         bodies_resize(bodies, count);
     }
     free(plan.sent);

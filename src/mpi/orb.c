@@ -53,7 +53,7 @@ static Cargo make_points(const Bodies *bodies, Balance balance, const float *cos
     const double fewest = comm_size() < FEWEST_FOR_SPHERE ? MOST_POINTS : FEWEST_POINTS;
     const double wanted = fmin(fmax((double)bodies->count / RUN_BODIES, fewest), MOST_POINTS);
     const size_t count = (size_t)fmin(wanted, (double)bodies->count);
-    Point *points = memory_allocate(count, sizeof *points);
+    Point *points = memory_allocate(2 * count, sizeof *points);
 #pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
     for (size_t p = 0; p < count; p++) {
         const Span run = span_share(bodies->count, p, count);
@@ -66,7 +66,7 @@ static Cargo make_points(const Bodies *bodies, Balance balance, const float *cos
                             fmax(weight, least * (double)(run.end - run.first)),
                             bodies->id[i]};
     }
-    return (Cargo){points, count, sizeof *points};
+    return (Cargo){points, count, 2 * count, sizeof *points};
 }
 
 static void cut_by_volume(Cut *cuts, Team team, Box box)
@@ -145,7 +145,7 @@ bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, c
         cut_by_volume(cuts, all, *bounds);
     } else {
         const Cargo points = make_points(bodies, balance, cost);
-        const Cut own = cut_find(points, orb->cuts, bounds->low);
+        const Cut own = cut_find(points, orb->cuts, bounds);
         comm_gather_one(&own, cuts, sizeof own);
     }
     for (int rank = 1; rank < team_size(all); rank++)

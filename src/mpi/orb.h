@@ -2,6 +2,8 @@
  * and their bodies at the matching fraction of the weight. Domains affect speed, never forces. */
 #pragma once
 
+#include <math.h>
+
 #include "core/bodies.h"
 #include "core/error.h"
 #include "core/settings.h"
@@ -10,9 +12,15 @@ typedef struct {
     double low[3], high[3];
 } Box;
 
+static inline double box_extent(const Box *box)
+{
+    return fmax(box->high[0] - box->low[0], fmax(box->high[1] - box->low[1], box->high[2] - box->low[2]));
+}
+
 /* A rank's work in body pairs. Besides its interactions, each active body costs about this much in sifting
- * their sources and in the exchange. */
-#define ACTIVE_BODY_PRICE 1500
+ * their sources, and each byte of the exchange that much in pruning, copying and missing the cache. */
+#define ACTIVE_BODY_PRICE 1200
+#define BYTE_PRICE 2.5
 static inline double orb_load(double interactions, double active)
 {
     return interactions + ACTIVE_BODY_PRICE * active;

@@ -6,8 +6,7 @@
 
 #include "core/memory.h"
 #include "mpi/comm.h"
-
-enum { TEAM_TAG = 1 };
+#include "mpi/transfer.h"
 
 /* Those of this rank's teams that have been needed so far. They last as long as the job. */
 static MPI_Comm communicators[TEAM_DEPTHS];
@@ -43,40 +42,20 @@ static Partners partners_in(Team team)
     return (Partners){partner, {partner, team.end - 1}, 1 + (place == 0 && team_size(team) % 2)};
 }
 
-/* Cargoes are samples and counts, far below the 2 GiB that MPI can count. */
-static void swap(Team team, Cargo *cargo, const void *leaving, int bytes)
+void team_swap(Team team, Cargo *cargo, const void *leaving, size_t count)
 {
     const Partners partners = partners_in(team);
-    MPI_Request sends[2];
-    MPI_Isend(&bytes, 1, MPI_INT, partners.target, TEAM_TAG, MPI_COMM_WORLD, &sends[0]);
-    MPI_Isend(leaving, bytes, MPI_BYTE, partners.target, TEAM_TAG, MPI_COMM_WORLD, &sends[1]);
-    comm_traffic()->messages += 2;
-    comm_traffic()->bytes += bytes;
+    Transfer *sending = transfer_create();
+    transfer_send(sending, (Parcel){(void *)leaving, count * cargo->size}, partners.target);
     for (int s = 0; s < partners.source_count; s++) {
-        int arriving;
-        MPI_Recv(&arriving, 1, MPI_INT, partners.sources[s], TEAM_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-        const size_t before = cargo->count;
-        cargo->count += (size_t)arriving / cargo->size;
-        if ((size_t)arriving > (size_t)bytes * (s == 0))
-            cargo->data = memory_resize(cargo->data, before, cargo->count, cargo->size);
-        MPI_Recv((char *)cargo->data + before * cargo->size, arriving, MPI_BYTE, partners.sources[s],
-                 TEAM_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
-    MPI_Waitall(2, sends, MPI_STATUSES_IGNORE);
-}
-
-void team_sort(Team team, Cargo *cargo, bool (*is_upper)(const void *element, const void *context),
-               const void *context)
-{
-    const bool upper = comm_rank() >= team_middle(team);
-    const size_t size = cargo->size, count = cargo->count;
-    char *elements = cargo->data, *leaving = memory_allocate(count, size);
-    for (size_t e = count; e-- > 0;) {
-        if (is_upper(elements + e * size, context) == upper)
+        const Parcel letter = transfer_receive(NULL, partners.sources[s]);
+        if (!letter.data)
             continue;
-        memcpy(leaving + (count - cargo->count--) * size, elements + e * size, size);
-        memmove(elements + e * size, elements + cargo->count * size, size);
+        const size_t before = cargo->count;
+        cargo->count += letter.bytes / cargo->size;
+        cargo->data = memory_reserve(cargo->data, &cargo->capacity, cargo->count, cargo->size);
+        memcpy((char *)cargo->data + before * cargo->size, letter.data, letter.bytes);
+        free(letter.data);
     }
-    swap(team, cargo, leaving, (int)((count - cargo->count) * size));
-    free(leaving);
+    transfer_finish(sending);
 }

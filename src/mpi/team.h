@@ -32,9 +32,8 @@ void team_sum(Team team, double *values, size_t count);
 
 typedef struct {
     void *data; /* the owner frees it */
-    size_t count, size;
+    size_t count, capacity, size;
 } Cargo;
 
-/* Moves each element to some rank in the half that it belongs to. */
-void team_sort(Team team, Cargo *cargo, bool (*is_upper)(const void *element, const void *context),
-               const void *context);
+/* Sends these elements to some rank in the other half, and adds those that come from there to the cargo. */
+void team_swap(Team team, Cargo *cargo, const void *leaving, size_t count);

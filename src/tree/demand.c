@@ -134,20 +134,35 @@ DemandBox demand_sample(const Sinks *sinks, const Method *method)
 }
 
 /* Halving is the same at any size, so each whole is a run of the parts. */
-Demand demand_describe(const Sinks *sinks, const Method *method, const Node **foreign, size_t foreign_count)
+Outline demand_outline(const Sinks *sinks, const Method *method)
 {
-    size_t whole_count, part_count;
-    SinkRun *wholes = sinks_divide(sinks, share_of(sinks, WHOLES), &whole_count);
-    SinkRun *runs = sinks_divide(sinks, share_of(sinks, WHOLES * PARTS), &part_count);
-    DemandBox *parts = memory_allocate(part_count, sizeof *parts);
+    Outline outline = {.sinks = sinks, .method = method};
+    outline.wholes = sinks_divide(sinks, share_of(sinks, WHOLES), &outline.whole_count);
+    outline.runs = sinks_divide(sinks, share_of(sinks, WHOLES * PARTS), &outline.part_count);
+    outline.parts = memory_allocate(outline.part_count, sizeof *outline.parts);
 #pragma omp parallel for schedule(dynamic, 4) if (sinks->count > THREADS_WORTHWHILE)
-    for (size_t p = 0; p < part_count; p++)
-        parts[p] = describe(sinks, method, runs[p]);
+    for (size_t p = 0; p < outline.part_count; p++)
+        outline.parts[p] = describe(sinks, method, outline.runs[p]);
+    return outline;
+}
+
+void outline_free(Outline *outline)
+{
+    free(outline->parts);
+    free(outline->runs);
+    free(outline->wholes);
+}
+
+Demand demand_describe(const Outline *outline, const Node **foreign, size_t foreign_count)
+{
+    const size_t whole_count = outline->whole_count, part_count = outline->part_count;
+    const SinkRun *wholes = outline->wholes, *runs = outline->runs;
+    const DemandBox *parts = outline->parts;
     if (part_count) {
         const DemandBox all = enclose(parts, part_count);
         foreign_count = find_swallowed(&all, foreign, foreign_count);
     }
-    Listing list = {sinks, method, foreign, .count = whole_count};
+    Listing list = {outline->sinks, outline->method, foreign, .count = whole_count};
     list.boxes = memory_reserve(NULL, &list.capacity, whole_count + part_count, sizeof *parts);
     for (size_t w = 0, p = 0, end = 0; w < whole_count; w++) {
         while (end < part_count && runs[end].span.end <= wholes[w].span.end)
@@ -161,9 +176,6 @@ Demand demand_describe(const Sinks *sinks, const Method *method, const Node **fo
     }
     const Demand demand = demand_from(list.boxes, list.count, whole_count);
     free(list.boxes);
-    free(parts);
-    free(runs);
-    free(wholes);
     return demand;
 }
 

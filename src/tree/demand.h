@@ -39,8 +39,20 @@ typedef struct {
     float *least, *usual, *falloff, *softening;
 } Demand;
 
+/* The sinks in runs, before it is known what their boxes must keep clear of. */
+typedef struct {
+    const Sinks *sinks;
+    const Method *method;
+    SinkRun *wholes, *runs;
+    DemandBox *parts; /* of the runs */
+    size_t whole_count, part_count;
+} Outline;
+
+Outline demand_outline(const Sinks *sinks, const Method *method);
+void outline_free(Outline *outline);
+
 /* The boxes keep clear of the `foreign` nodes, which are left in another order. */
-Demand demand_describe(const Sinks *sinks, const Method *method, const Node **foreign, size_t foreign_count);
+Demand demand_describe(const Outline *outline, const Node **foreign, size_t foreign_count);
 
 Demand demand_from(const DemandBox *boxes, size_t count, size_t whole_count);
 void demand_free(Demand *demand);

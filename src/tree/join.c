@@ -22,7 +22,7 @@ static size_t append(Layout *layout, Package package)
     for (size_t n = 0; n < in.header->nodes; n++) {
         Node *node = &forest->nodes[first + n];
         *node = in.nodes[n];
-        node->first += (uint32_t)layout->body_count;
+        node->first += node->child == NODE_LEAF ? (uint32_t)layout->body_count : 0;
         node->child += node->child > NODE_PRUNED ? (int32_t)first - 1 : 0;
     }
     memcpy(forest->moments + first * stride, in.moments, in.header->nodes * stride * sizeof(float));
@@ -34,18 +34,25 @@ static size_t append(Layout *layout, Package package)
     return first;
 }
 
-static void append_rank(Layout *layout, const Dealings *rank)
+static void append_ranks(Layout *layout, const Dealings *ranks, size_t count)
 {
     Forest *forest = &layout->forest;
-    const size_t top = append(layout, rank->top);
-    for (size_t r = 0; r < header_of(rank->top).roots; r++)
-        forest->roots[forest->root_count++] = (uint32_t)(top + r);
-    if (!rank->answer.data)
-        return;
-    const size_t answer = append(layout, rank->answer);
-    const Question *question = rank->question.data;
-    for (size_t w = 0; w < question->wanted_count; w++)
-        forest->nodes[top + question->wanted[w].place] = forest->nodes[answer + w];
+    size_t *top = memory_allocate(count, sizeof *top);
+    for (size_t rank = 0; rank < count; rank++) {
+        if (ranks[rank].top.data)
+            top[rank] = append(layout, ranks[rank].top);
+        for (size_t r = 0; r < header_of(ranks[rank].top).roots; r++)
+            forest->roots[forest->root_count++] = (uint32_t)(top[rank] + r);
+    }
+    for (const Dealings *rank = ranks; rank < ranks + count; rank++) {
+        if (!rank->answer.data)
+            continue;
+        const size_t answer = append(layout, rank->answer);
+        const Question *question = rank->question.data;
+        for (size_t w = 0; w < question->wanted_count; w++)
+            forest->nodes[top[rank->holder] + question->wanted[w].place] = forest->nodes[answer + w];
+    }
+    free(top);
 }
 
 /* With room for two more nodes a root. Rank r's roots start at first_root[r]. */
@@ -72,9 +79,7 @@ static Forest lay_side_by_side(const Dealings *ranks, size_t count, const Method
                      .stride = stride,
                      .body_capacity = total.bodies};
     layout.forest.nodes[0] = (Node){0};
-    for (size_t r = 0; r < count; r++)
-        if (ranks[r].top.data)
-            append_rank(&layout, &ranks[r]);
+    append_ranks(&layout, ranks, count);
     return layout.forest;
 }
 
@@ -105,6 +110,8 @@ static void make_siblings(const Grafting *grafting, const uint32_t pair[2])
  * Those roots are struck from the list. */
 static uint32_t graft(const Grafting *grafting, size_t first, size_t end)
 {
+    if (grafting->first_root[first] == grafting->first_root[end])
+        return 0;
     if (end - first > 1) {
         const size_t middle = first + (end - first) / 2;
         const uint32_t lower = graft(grafting, first, middle), upper = graft(grafting, middle, end);

@@ -6,6 +6,7 @@
 /* Of one rank. Any of them may be without data. */
 typedef struct {
     Package top, question, answer;
+    size_t holder; /* the rank whose top has the nodes that the question names */
 } Dealings;
 
 /* One tree for each softening length, so that a walk takes a distant group of ranks as one node. The list is

@@ -12,7 +12,8 @@ typedef struct {
     const Forest *sources;
     const Sinks *sinks;
     const Method *method;
-    bool remote; /* the sources do not include the sinks, and results add to those already there */
+    bool remote;  /* the sources do not include the sinks, and results add to those already there */
+    Span percent; /* unless it is empty, only this share of the sinks; no result depends on that */
 
     /* Called now and then on the main thread, to keep messages moving. May be NULL. */
     void (*poll)(void *context);

@@ -5,25 +5,33 @@
 #include "core/memory.h"
 #include "tree/package_layout.h"
 
-/* A top has this many levels below each root, and goes deeper only up to so many nodes. */
-enum { TOP_LEVELS = 2, TOP_NODES = 2048 };
+/* For its poll, a top grows up to so many nodes, and leaves one in that many boxes to ask for more. */
+enum { TOP_NODES = 2048, EXCUSED_ONE_IN = 8 };
+
+/* A polled box stands for many ranks, which see a node at other angles. */
+#define POLL_ANGLE 0.7F
 
 /* Which nodes a package holds. */
 typedef struct {
-    const Forest *forest;
-    const Kernels *kernels;
-    const Method *method;
+    Offering offering;
     Demand demand;
     const uint32_t *roots;
     size_t root_count;
     int least_levels;
     size_t most_nodes;
+    uint32_t owner; /* of the nodes that it prunes */
 } Order;
+
+static bool is_enough(const Order *order, const Node *node, bool *doubted)
+{
+    return order->offering.kernels->satisfies(node, &order->demand, order->offering.method, doubted);
+}
 
 typedef struct {
     uint32_t node;
     int32_t child; /* as it will be in the package */
     int level;
+    bool cut; /* pruned here, and not before */
 } Choice;
 
 /* Breadth first, so that siblings stay adjacent. */
@@ -34,10 +42,12 @@ static Choice *choose_nodes(const Order *order, Header *header)
     for (size_t r = 0; r < count; r++)
         chosen[r] = (Choice){.node = order->roots[r]};
     for (size_t c = 0; c < count; c++) {
-        const Node *node = &order->forest->nodes[chosen[c].node];
+        const Node *node = &order->offering.forest->nodes[chosen[c].node];
         const bool obligatory = chosen[c].level < order->least_levels && node->child != NODE_LEAF;
-        if (!obligatory && (count + header->bodies >= order->most_nodes ||
-                            order->kernels->satisfies(node, &order->demand, order->method, NULL))) {
+        if (!obligatory && (count + header->bodies >= order->most_nodes || is_enough(order, node, NULL))) {
+            chosen[c].child = NODE_PRUNED;
+            chosen[c].cut = true;
+        } else if (node->child == NODE_PRUNED) {
             chosen[c].child = NODE_PRUNED;
         } else if (node->child == NODE_LEAF) {
             header->bodies += node->count;
@@ -56,8 +66,8 @@ static Choice *choose_nodes(const Order *order, Header *header)
 /* Frees the order's demand. */
 static Package pack(Order *order)
 {
-    const Forest *forest = order->forest;
-    const size_t stride = moment_stride(order->method->order);
+    const Forest *forest = order->offering.forest;
+    const size_t stride = moment_stride(order->offering.method->order);
     Header header = {.roots = order->root_count};
     Choice *chosen = choose_nodes(order, &header);
     Package package = {.bytes = sizeof header + header.nodes * (sizeof(Node) + stride * sizeof(float)) +
@@ -70,10 +80,14 @@ static Package pack(Order *order)
         const Node *node = &forest->nodes[chosen[c].node];
         out.nodes[c] = *node;
         out.nodes[c].child = chosen[c].child;
-        out.nodes[c].first = chosen[c].child == NODE_LEAF ? (uint32_t)first : chosen[c].node;
+        if (chosen[c].cut) {
+            out.nodes[c].first = chosen[c].node;
+            out.nodes[c].count = order->owner;
+        }
         memcpy(out.moments + c * stride, forest->moments + chosen[c].node * stride, stride * sizeof(float));
         if (chosen[c].child != NODE_LEAF)
             continue;
+        out.nodes[c].first = (uint32_t)first;
         for (size_t k = 0; k < 4; k++)
             memcpy(out.columns + k * header.bodies + first, columns[k] + node->first,
                    node->count * sizeof(double));
@@ -87,9 +101,9 @@ static Package pack(Order *order)
 /* For each box of the poll, the nodes that it needs opened, down to those that few boxes need. */
 static void count_needs(const Order *order, uint32_t index, size_t few, size_t needs[PACKAGE_POLL])
 {
-    const Node *node = &order->forest->nodes[index];
+    const Node *node = &order->offering.forest->nodes[index];
     bool refuses[PACKAGE_POLL] = {0};
-    order->kernels->satisfies(node, &order->demand, order->method, refuses);
+    is_enough(order, node, refuses);
     size_t refusals = 0;
     for (size_t b = 0; b < PACKAGE_POLL; b++) {
         needs[b] += refuses[b];
@@ -99,12 +113,13 @@ static void count_needs(const Order *order, uint32_t index, size_t few, size_t n
         count_needs(order, (uint32_t)(node->child + side), few, needs);
 }
 
-Package package_top(const Forest *forest, const DemandBox *poll, size_t count, size_t excused,
-                    const Kernels *kernels, const Method *method)
+Package package_top(Offering own, int rank, int levels, const DemandBox *poll, size_t count)
 {
+    const Forest *forest = own.forest;
     Order order = {
-        forest,     kernels,  method, demand_from(poll, count, count), forest->roots, forest->root_count,
-        TOP_LEVELS, TOP_NODES};
+        own,           demand_from(poll, count, count), forest->roots, forest->root_count, levels, TOP_NODES,
+        (uint32_t)rank};
+    const size_t excused = count / EXCUSED_ONE_IN + 1;
     size_t needs[PACKAGE_POLL] = {0}, kept = 0;
     for (size_t r = 0; r < forest->root_count; r++)
         count_needs(&order, forest->roots[r], excused / 2, needs);
@@ -113,59 +128,93 @@ Package package_top(const Forest *forest, const DemandBox *poll, size_t count, s
     for (size_t b = 0; b < count; b++) {
         size_t needier = 0;
         for (size_t other = 0; other < count; other++)
-            needier += needs[other] > needs[b];
+            needier += needs[other] > needs[b] || (needs[other] == needs[b] && other < b);
         if (needier >= excused)
             served[kept++] = poll[b];
     }
     order.demand = demand_from(served, kept, kept);
+    Method cautious = *own.method;
+    cautious.theta *= POLL_ANGLE;
+    order.offering.method = &cautious;
     return pack(&order);
 }
 
-size_t package_pruned(Package top, const Node **nodes)
+static Package make_question(const Wanted *wanted, size_t count, const Demand *demand, const bool *near)
 {
-    const Contents in = contents_of(top, 0);
-    size_t count = 0;
-    for (const Node *node = in.nodes; node < in.nodes + in.header->nodes; node++)
-        if (node->child == NODE_PRUNED)
-            nodes[count++] = node;
-    return count;
-}
-
-Package package_ask(Package top, const Demand *demand, const Kernels *kernels, const Method *method)
-{
-    const Contents in = contents_of(top, moment_stride(method->order));
-    uint32_t first = 0, count = 0;
-    while (first < in.header->nodes && (in.nodes[first].child != NODE_PRUNED ||
-                                        kernels->satisfies(&in.nodes[first], demand, method, NULL)))
-        first++;
-    if (first == in.header->nodes)
-        return (Package){0};
-    Wanted *wanted = memory_allocate(in.header->nodes, sizeof *wanted);
-    bool *near = memory_zeroed(demand->whole_count, sizeof *near);
-    for (uint32_t n = first; n < in.header->nodes; n++)
-        if (in.nodes[n].child == NODE_PRUNED && !kernels->satisfies(&in.nodes[n], demand, method, near))
-            wanted[count++] = (Wanted){in.nodes[n].first, n};
     const size_t box_count = demand_count_selected(demand, near);
     const size_t bytes = sizeof(Question) + count * sizeof *wanted + box_count * sizeof(DemandBox);
     Question *question = memory_allocate(bytes, 1);
     *question = (Question){count, box_count, demand->whole_count};
-    memcpy(question->wanted, wanted, count * sizeof *wanted);
+    for (size_t w = 0; w < count; w++)
+        question->wanted[w] = wanted[w];
     demand_select(demand, near, (DemandBox *)(question->wanted + count));
-    free(wanted);
-    free(near);
     return (Package){question, bytes};
 }
 
-Package package_answer(const Forest *forest, Package question, const Kernels *kernels, const Method *method)
+static Demand demand_in(const Question *question)
+{
+    return demand_from((const DemandBox *)(question->wanted + question->wanted_count), question->box_count,
+                       question->whole_count);
+}
+
+Package package_demand(const Demand *demand, const double place[3])
+{
+    bool *near = memory_allocate(demand->whole_count, sizeof *near);
+    for (size_t w = 0; w < demand->whole_count; w++)
+        near[w] = box_gap2(&demand->boxes[w], place) < box_diagonal2(&demand->boxes[w]);
+    const Package question = make_question(NULL, 0, demand, near);
+    free(near);
+    return question;
+}
+
+Package package_summary(Offering tops, Package demand)
+{
+    return pack(&(Order){tops, demand_in(demand.data), tops.forest->roots, tops.forest->root_count,
+                         .most_nodes = SIZE_MAX, NOBODY});
+}
+
+size_t package_nodes(Package package) { return package.data ? ((const Header *)package.data)->nodes : 0; }
+
+size_t package_doubts(Package top, const Node **nodes)
+{
+    const Contents in = contents_of(top, 0);
+    size_t count = 0;
+    for (const Node *node = in.nodes; node < in.nodes + in.header->nodes; node++)
+        if (node->child == NODE_PRUNED && node->count != NOBODY)
+            nodes[count++] = node;
+    return count;
+}
+
+int package_owner(const Node *doubt) { return (int)doubt->count; }
+
+Package package_ask(Package top, const Node *const *doubts, size_t count, const Demand *demand,
+                    const Kernels *kernels, const Method *method)
+{
+    size_t first = 0, wanted_count = 0;
+    while (first < count && kernels->satisfies(doubts[first], demand, method, NULL))
+        first++;
+    if (first == count)
+        return (Package){0};
+    Wanted *wanted = memory_allocate(count, sizeof *wanted);
+    bool *near = memory_zeroed(demand->whole_count, sizeof *near);
+    for (size_t d = first; d < count; d++)
+        if (!kernels->satisfies(doubts[d], demand, method, near))
+            wanted[wanted_count++] =
+                (Wanted){doubts[d]->first, (uint32_t)(doubts[d] - contents_of(top, 0).nodes)};
+    const Package question = make_question(wanted, wanted_count, demand, near);
+    free(wanted);
+    free(near);
+    return question;
+}
+
+Package package_answer(Offering own, Package question)
 {
     const Question *asked = question.data;
     uint32_t *roots = memory_allocate(asked->wanted_count, sizeof *roots);
     for (size_t w = 0; w < asked->wanted_count; w++)
         roots[w] = asked->wanted[w].node;
-    const Demand demand = demand_from((const DemandBox *)(asked->wanted + asked->wanted_count),
-                                      asked->box_count, asked->whole_count);
     const Package answer =
-        pack(&(Order){forest, kernels, method, demand, roots, asked->wanted_count, .most_nodes = SIZE_MAX});
+        pack(&(Order){own, demand_in(asked), roots, asked->wanted_count, .most_nodes = SIZE_MAX, NOBODY});
     free(roots);
     return answer;
 }

@@ -3,8 +3,10 @@
 
 #include "tree/package.h"
 
-/* Of a top or an answer. Then come the nodes, roots first and numbered from 1, their moments, and x, y, z and
- * mass of the bodies. The `first` of a pruned node is its number in the sender's forest. */
+/* Of a top, a summary or an answer. Then come the nodes, roots first and numbered from 1, their moments, and
+ * x, y, z and mass of the bodies. The `count` of a pruned node is the rank that has the tree below it, and
+ * its `first` is its number there. If its receiver can take it whole, that rank is NOBODY. */
+#define NOBODY UINT32_MAX
 typedef struct {
     size_t nodes, roots, bodies;
 } Header;
@@ -28,7 +30,7 @@ static inline Contents contents_of(Package package, size_t stride)
 /* Each becomes a root of the answer. */
 typedef struct {
     uint32_t node;  /* in the forest of the rank that is asked */
-    uint32_t place; /* in its top, from 0 */
+    uint32_t place; /* in the top or summary that holds it, from 0 */
 } Wanted;
 
 /* The boxes follow the wanted nodes. */

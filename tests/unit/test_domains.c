@@ -1,7 +1,8 @@
-/* Enough ranks for spheres among the cuts, and for a poll.  Ranks: 33 */
+/* Enough ranks for spheres among the cuts, and for groups of two sizes.  Ranks: 33 */
 #include <math.h>
 
 #include "core/random.h"
+#include "mpi/circle.h"
 #include "mpi/level_weights.h"
 #include "trial.h"
 
@@ -11,6 +12,16 @@ START_TEST(keeps_the_promise_on_many_ranks)
     try_promise(shape_named(names[_i]), (GravitySettings){.kernel = (Kernel)(_i % 2)});
 }
 END_TEST
+
+/* What all ranks but the last send, for the sinks of a level. */
+static double bytes_of_others(Trial *trial, int level)
+{
+    *comm_traffic() = (Traffic){0};
+    compute(trial, (GravityRequest){level, .refit = true});
+    double bytes = comm_rank() == comm_size() - 1 ? 0 : comm_traffic()->bytes;
+    comm_sum(&bytes, 1);
+    return bytes;
+}
 
 /* Its boxes surround the core, of which it needs no more than a few nodes. */
 START_TEST(the_last_rank_has_the_outskirts_and_is_not_sent_the_core)
@@ -34,12 +45,50 @@ START_TEST(the_last_rank_has_the_outskirts_and_is_not_sent_the_core)
     /* Only the last rank has sinks, so all answers go to it. */
     for (size_t i = 0; i < bodies->count; i++)
         bodies->level[i] = last;
-    *comm_traffic() = (Traffic){0};
-    compute(trial, (GravityRequest){1, .refit = true});
-    double bytes = last ? 0 : comm_traffic()->bytes;
-    comm_sum(&bytes, 1);
+    const double tops = bytes_of_others(trial, 2), bytes = bytes_of_others(trial, 1) - tops;
     ck_assert_double_lt(bytes, 0.25 * 4 * sizeof(double) * (double)shape.count);
     ck_assert_double_lt(errors_of(trial, 1).p99, 1e-3);
+    trial_end(trial);
+}
+END_TEST
+
+START_TEST(a_rank_is_the_client_of_its_proxies_who_speak_for_all_others)
+{
+    for (int ranks = 1 + comm_rank(); ranks < 300; ranks += comm_size()) {
+        size_t proxies = 0, clients = 0;
+        for (int rank = 0; rank < ranks; rank++) {
+            Circle own = circle_of(rank, ranks);
+            int heard = team_size(own.group), served = 0;
+            for (size_t p = 0; p < own.proxy_count; p++) {
+                Circle proxy = circle_of(own.proxies[p], ranks);
+                heard += team_size(proxy.group);
+                for (size_t c = 0; c < proxy.client_count; c++)
+                    served += proxy.clients[c] == rank;
+                circle_free(&proxy);
+            }
+            ck_assert(heard == ranks && served == (int)own.proxy_count);
+            proxies += own.proxy_count;
+            clients += own.client_count;
+            circle_free(&own);
+        }
+        ck_assert_uint_eq(proxies, clients);
+    }
+}
+END_TEST
+
+/* The second decomposition moves the cuts of the first, and must follow bodies that have drifted. */
+START_TEST(cuts_follow_the_bodies)
+{
+    Shape shape = shapes[0];
+    shape.count = 33000;
+    Trial *trial = trial_start(&shape, (GravitySettings){.balance = BALANCE_BODIES});
+    const Bodies *bodies = trial->bodies;
+    for (int power = -3; power <= 0; power++) {
+        for (size_t i = 0; i < bodies->count; i++)
+            bodies->position[0][i] *= 1 + pow(10, power);
+        compute(trial, (GravityRequest){0});
+        ck_assert_double_eq_tol((double)bodies->count * comm_size() / (double)shape.count, 1, 0.02);
+    }
     trial_end(trial);
 }
 END_TEST
@@ -81,5 +130,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, keeps_the_promise_on_many_ranks, 0, 5);
     if (comm_size() >= 32) /* fewer are cut by planes alone */
         tcase_add_test(tests, the_last_rank_has_the_outskirts_and_is_not_sent_the_core);
+    tcase_add_test(tests, a_rank_is_the_client_of_its_proxies_who_speak_for_all_others);
+    tcase_add_test(tests, cuts_follow_the_bodies);
     tcase_add_test(tests, no_other_weights_of_the_levels_are_quicker);
 }

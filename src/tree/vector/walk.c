@@ -385,12 +385,13 @@ void FOR_ISA(walk)(const Walk *walk)
         (size_t)fmin(fmax((double)walk->sinks->count / BATCHES, SMALLEST_BATCH), LARGEST_BATCH);
     size_t batch_count;
     SinkRun *batches = sinks_divide(walk->sinks, batch_size, &batch_count);
+    const Span share = walk->percent.end ? walk->percent : (Span){0, 100};
 #pragma omp parallel if (batch_count > 1)
     {
         const unsigned mode = flush_denormals();
         Walker walker = walker_create(walk, batch_size);
 #pragma omp for schedule(dynamic) nowait
-        for (size_t b = 0; b < batch_count; b++) {
+        for (size_t b = batch_count * share.first / 100; b < batch_count * share.end / 100; b++) {
             walk_batch(&walker, batches[b]);
             if (walk->poll && omp_get_thread_num() == 0)
                 walk->poll(walk->context);

@@ -51,4 +51,6 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
     abort();
 }
 void exchange_poll(void *exchange) { abort(); }
-Forest exchange_finish(Exchange *exchange, const Method *method) { abort(); }
+void exchange_advance(Exchange *exchange) { abort(); }
+const Forest *exchange_forest(Exchange *exchange) { abort(); }
+size_t exchange_finish(Exchange *exchange) { abort(); }
