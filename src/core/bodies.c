@@ -120,7 +120,15 @@ void bodies_resize(Bodies *bodies, size_t count)
 static inline __attribute__((always_inline)) void gather(const char *from, size_t size, const uint32_t *index,
                                                          Span span, char *to)
 {
-    for (size_t i = span.first; i < span.end; i++)
+    /* The order is nearly the last one, but too shuffled for the processor to foresee. */
+    enum { STEP = 8, AHEAD = 512 };
+    size_t i = span.first;
+    for (; i + AHEAD < span.end; i += STEP) {
+        __builtin_prefetch(from + index[i + AHEAD] * size);
+        for (size_t j = i; j < i + STEP; j++)
+            memcpy(to + j * size, from + index[j] * size, size);
+    }
+    for (; i < span.end; i++)
         memcpy(to + i * size, from + index[i] * size, size);
 }
 

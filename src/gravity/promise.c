@@ -28,8 +28,11 @@ enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_
 #define FUTILE_TOLERANCE 0.01
 #define TIGHTEST_TOLERANCE 1e-6
 
-/* Opening angles: for convergence alone, and for the first walk. */
-#define WIDEST_ANGLE 0.8F
+/* Opening angles. The first is for convergence alone. At high orders it would save nothing, and a narrower
+ * one keeps potentials right where strong forces allow distant sources large errors. The last is for the
+ * first walk. */
+#define WIDEST_ANGLE 0.9F
+#define HIGH_ORDER_ANGLE 0.8F
 #define FIRST_ANGLE 0.7F
 
 /* The quickest order, as measured. */
@@ -51,7 +54,7 @@ Method promise_first_method(const GravitySettings *settings)
 
 void promise_set_tolerance(Method *method, double accuracy)
 {
-    method->theta = WIDEST_ANGLE;
+    method->theta = method->order > 5 ? HIGH_ORDER_ANGLE : WIDEST_ANGLE;
     method->tolerance = FIRST_TOLERANCE * accuracy;
 }
 

@@ -255,11 +255,11 @@ class Operators:
             self.coefficients.append(expression)
         return f"C[{self.coefficients.index(expression)}]"
 
-    def m2p(self) -> Function:
+    def m2p(self, name: str, highest: int) -> Function:
         """Each source serves many bodies, so the coefficients of its polynomials are prepared. Their gradient
         gives the force and, by Euler's theorem, their own value."""
         f = Function(
-            "m2p(vfloat x, vfloat y, vfloat z, const vfloat *g, vfloat potential, vfloat force, "
+            f"{name}(vfloat x, vfloat y, vfloat z, const vfloat *g, vfloat potential, vfloat force, "
             "vfloat source, const vfloat *restrict C, vfloat *restrict field)"
         )
         values, radial = ["g[0]"], ["g[1]"]
@@ -270,7 +270,7 @@ class Operators:
                 f"({product(literal(Fraction(1, divisor)), f'g[{k}]')}) * {f.power('source', degree)}"
             )
 
-        for degree, traces in self.parts:
+        for degree, traces in (part for part in self.parts if part[0] <= highest):
             own = degree - 2 * traces
             along = []
             for k in range(3 if own else 0):
@@ -294,7 +294,10 @@ class Operators:
 
     def __str__(self) -> str:
         functions = [self.p2m(), self.m2m(), self.to_sums("m2l", self.parts), self.to_sums("p2l", [])]
-        functions += [self.sums_to_local(), self.l2l(), self.l2p(), self.m2p()]
+        functions += [self.sums_to_local(), self.l2l(), self.l2p()]
+        functions.append(self.m2p("m2p_quadrupole", 2))
+        quadrupole_terms = len(self.coefficients)
+        functions.append(self.m2p("m2p", self.order))
         prepare = Function("m2p_prepare(const vfloat *restrict M, vfloat *restrict C)")
         prepare.lines = [f"C[{i}] = {expression};" for i, expression in enumerate(self.coefficients)]
         return "\n".join(
@@ -303,7 +306,7 @@ class Operators:
                 f"#define FOR_ORDER(name) FOR_ISA(name##_{self.order})",
                 f"enum {{ ORDER = {self.order}, LOCAL_TERMS = {len(self.locals)}, "
                 f"SUM_TERMS = {len(self.sums)}, MOMENT_TERMS = {len(self.moments)}, "
-                f"M2P_TERMS = {len(self.coefficients)} }};\n",
+                f"QUADRUPOLE_TERMS = {quadrupole_terms}, M2P_TERMS = {len(self.coefficients)} }};\n",
                 *map(str, [*functions, prepare]),
                 "#pragma GCC diagnostic pop",
             ]

@@ -11,12 +11,14 @@
 
 /* These give the least time at a given 99th percentile, on Plummer and Hernquist spheres. The optimum is
  * broad. */
-#define CROWD_RATIO 0.6F
+#define CROWD_RATIO 0.45F
 #define LARGEST_CROWD 30.0F
-#define SPREAD_WEIGHT 0.85F
+#define SPREAD_WEIGHT 0.75F
 #define SOURCE_WEIGHT 3.0F
-#define M2P_ALLOWANCE 3.0F
+#define M2P_ALLOWANCE 2.25F
+#define QUADRUPOLE_ALLOWANCE 1.7F
 #define P2L_ALLOWANCE 0.25F
+#define ROUGH_ALLOWANCE 3.0F
 
 /* A source wider than the sink is opened. A leaf cannot be, but one this much wider is tried body by body. */
 #define P2L_RATIO 2
@@ -34,10 +36,15 @@ enum { LARGE_SINK = 32 };
 /* The price of a body that has no interactions, in body pairs: building, sorting and stepping. */
 #define BODY_COST 200.0F
 
+static inline float blur_of(float radius, const Method *method)
+{
+    return 0x1p-23F * radius / method->rounding;
+}
+
 /* Completes a sink whose radius and limit are known. */
 static inline void set_sink_limits(Sink *sink, size_t count, const Method *method)
 {
-    sink->blur = 0x1p-23F * sink->radius / method->rounding;
+    sink->blur = blur_of(sink->radius, method);
     sink->far_limit =
         count > LARGE_SINK ? sink->limit * sqrtf((float)LARGE_SINK / (float)count) : sink->limit;
 }
@@ -100,6 +107,25 @@ ALWAYS_INLINE vmask accept_m2p(Acceptance rule, const Nodes *source, vfloat r2, 
     const vmask outside = less(1.001F * source->radius * source->radius, r2);
     return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear) &
            (outside | is_mild_within(source, limit));
+}
+
+/* Whether a node that M2P accepts may leave out its moments above the quadrupole. */
+ALWAYS_INLINE vmask accept_quadrupole(Acceptance rule, const Nodes *source, vfloat r2, vfloat limit)
+{
+    const vfloat u = inverse_distance(rule, r2, source->softening), clear = 1 - 0.25F * (source->radius * u);
+    return less(source->mass * u * u * power(source->spread * u, 3),
+                QUADRUPOLE_ALLOWANCE * limit * clear * clear);
+}
+
+/* Whether pairs may do without a Newton step. Softening caps the pull of the heaviest body, and two rough
+ * inverses err by a small part of that. */
+static inline bool accept_rough_pairs(const Method *method, float heaviest, float softening2,
+                                      const Sink *sink)
+{
+    const float error = 1.0F / (1 << ROUGH_BITS);
+    const float strongest = heaviest * (method->kernel == KERNEL_PLUMMER ? 0.385F : 1 / (4 * SPLINE_CORE2));
+    return !method->barnes_hut && error < method->rounding &&
+           2 * error * strongest < ROUGH_ALLOWANCE * sink->limit * softening2;
 }
 
 /* P2L: each of these bodies enters the sink's local expansion. */

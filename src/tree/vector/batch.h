@@ -66,8 +66,8 @@ ALWAYS_INLINE size_t load_leaf(const Forest *forest, const Method *method, const
 
 /* A sink of at most a leaf of bodies, which take their remaining sources one by one. */
 typedef struct {
+    _Alignas(vfloat) float x[LEAF_SIZE], y[LEAF_SIZE], z[LEAF_SIZE]; /* filled up with copies of the first */
+    float coincident[LEAF_SIZE];                                     /* as in ExactSum */
+    float4 field[LEAF_SIZE];
     size_t count;
-    float x[LEAF_SIZE], y[LEAF_SIZE], z[LEAF_SIZE];
-    float coincident[LEAF_SIZE];         /* as in ExactSum */
-    vfloat field[LEAF_SIZE][FIELD_SIZE]; /* still spread over lanes */
 } SinkLeaf;

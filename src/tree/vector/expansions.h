@@ -1,7 +1,7 @@
 /* The generated operators of one order, applied to whole lists. order/expansions.c is compiled for each. */
 #pragma once
 
-#include "tree/vector/batch.h"
+#include "tree/vector/lists.h"
 
 enum { MOST_LOCAL_TERMS = (ORDER_HIGHEST + 1) * (ORDER_HIGHEST + 2) * (ORDER_HIGHEST + 3) / 6 };
 
@@ -10,16 +10,8 @@ typedef struct {
     float term[MOST_LOCAL_TERMS + 3];
 } Local;
 
-/* Node numbers, followed by enough copies of the last to fill a vector. */
-typedef struct {
-    uint32_t *id;
-    size_t count, capacity;
-} NodeList;
-
-typedef struct {
-    Points *points;
-    size_t count, capacity; /* in vectors */
-} PointList;
+/* How much of a node's series M2P sums. */
+typedef enum { TIER_QUADRUPOLE, TIER_FULL, TIER_COUNT } Tier;
 
 typedef struct {
     /* The moments of a leaf, from offsets to its centre. */
@@ -29,7 +21,7 @@ typedef struct {
     void (*m2m)(const Forest *forest, size_t node);
 
     /* M2L and P2L: adds both lists to the sink's expansion. */
-    void (*add_to_local)(const Forest *forest, const Method *method, const NodeList *nodes,
+    void (*add_to_local)(const Forest *forest, const Method *method, const SourceList *nodes,
                          const PointList *points, const Sink *sink, Local *local);
 
     void (*l2l)(const Sink *parent, const Local *from, const Sink *child, Local *to);
@@ -37,13 +29,13 @@ typedef struct {
     /* Acceleration and potential at a vector of offsets from the sink's centre. */
     void (*l2p)(const Sink *sink, const Local *local, const vfloat offset[3], vfloat field[4]);
 
-    /* Adds the nodes to the field of each body. */
-    void (*m2p)(const Forest *forest, const Method *method, const NodeList *nodes, const Sink *sink,
-                SinkLeaf *leaf);
+    /* Sets the field of each body to that of the nodes. */
+    void (*m2p)(const Forest *forest, const Method *method, const SourceList nodes[TIER_COUNT],
+                const Sink *sink, SinkLeaf *leaf);
 
     /* Fixed prices in body pairs, which weigh the interaction counts: a node or a body into an expansion,
      * and a node to a body. */
-    float m2l_cost, p2l_cost, m2p_cost;
+    float m2l_cost, p2l_cost, m2p_cost[TIER_COUNT];
 } Expansions;
 
 /* By order. */

@@ -115,16 +115,28 @@ static bool wants_sphere(float *const *side, Span run, const Shape *shape, float
     return true;
 }
 
-/* The value of rank k among the first `count` lanes; the others must be infinite. */
-static inline float ranked_lane(vfloat values, size_t count, size_t k)
+/* So few values are ranked by comparing all with all, which has no branch to mispredict. */
+enum { RANKED_VECTORS = 4 };
+
+ALWAYS_INLINE vmask lanes_before(size_t count, size_t first)
 {
-    float lane[LANES];
-    store(lane, values);
-    vfloat below = {0};
-    for (int j = 0; j < LANES; j++)
-        below += where(less(splat(lane[j]), values), splat(1));
-    return greatest_lane(
-        choose(less_equal(below, splat((float)k)) & first_lanes(count), values, splat(-INFINITY)));
+    return first_lanes(count > first ? count - first : 0);
+}
+
+/* The value of rank k among `count` that fit in so many vectors. */
+ALWAYS_INLINE float ranked_value(const float *values, size_t vectors, size_t count, size_t k)
+{
+    vfloat x[RANKED_VECTORS], below[RANKED_VECTORS] = {0}, greatest = splat(-INFINITY);
+    for (size_t v = 0; v < vectors; v++)
+        x[v] = choose(lanes_before(count, v * LANES), load(values + v * LANES), splat(INFINITY));
+#pragma GCC unroll 4
+    for (size_t j = 0; j < count; j++)
+#pragma GCC unroll 4
+        for (size_t v = 0; v < vectors; v++)
+            below[v] += where(less(splat(values[j]), x[v]), splat(1));
+    for (size_t v = 0; v < vectors; v++)
+        greatest = choose(less_equal(below[v], splat((float)k)), maximum(greatest, x[v]), greatest);
+    return greatest_lane(greatest);
 }
 
 typedef struct {
@@ -137,11 +149,11 @@ typedef struct {
 static Cut select_rank(const float *values, size_t count, size_t k, float *const spare[3])
 {
     size_t below = 0;
-    for (int in = 2; count > LANES;) {
-        vfloat sample;
+    for (int in = 2; count > RANKED_VECTORS * LANES;) {
+        float sample[LANES];
         for (size_t j = 0; j < LANES; j++)
             sample[j] = values[(2 * j + 1) * count / (2 * LANES)];
-        const vfloat pivot = splat(ranked_lane(sample, LANES, (uint32_t)k * (uint64_t)LANES / count));
+        const vfloat pivot = splat(ranked_value(sample, 1, LANES, (uint32_t)k * (uint64_t)LANES / count));
         const int low = in == 2 ? 0 : in + 1, high = 3 - in - low;
         float *lower = spare[low], *higher = spare[high];
         size_t lower_count = 0, higher_count = 0;
@@ -165,10 +177,16 @@ static Cut select_rank(const float *values, size_t count, size_t k, float *const
         k -= is_higher ? not_higher : 0;
         below += is_higher ? not_higher : 0;
     }
-    const vfloat x = choose(first_lanes(count), load(values), splat(INFINITY));
-    const vfloat value = splat(ranked_lane(x, count, k));
-    const size_t under = count_bits(mask_bits(less(x, value)));
-    return (Cut){value[0], below + under, count_bits(mask_bits(less_equal(x, value))) - under};
+    Cut cut = {.value = count <= 2 * LANES ? ranked_value(values, 2, count, k)
+                                           : ranked_value(values, RANKED_VECTORS, count, k),
+               .below = below};
+    for (size_t i = 0; i < RANKED_VECTORS * LANES; i += LANES) {
+        const vfloat x = choose(lanes_before(count, i), load(values + i), splat(INFINITY));
+        const size_t under = count_bits(mask_bits(less(x, splat(cut.value))));
+        cut.below += under;
+        cut.equal += count_bits(mask_bits(less_equal(x, splat(cut.value)))) - under;
+    }
+    return cut;
 }
 
 /* Each permuted vector is stored at both ends; what does not belong there is overwritten later. */

@@ -28,6 +28,16 @@ ALWAYS_INLINE void add_pair(Sums *sums, Separation s, vfloat u, vfloat mass)
     sums->potential += f * s.r2;
 }
 
+/* A second rough inverse, unlike a square, does not wait for the multipliers. */
+ALWAYS_INLINE void add_rough_pair(Sums *sums, Separation s, vfloat u, vfloat u2, vfloat mass)
+{
+    const vfloat potential = mass * u, f = potential * u2;
+    sums->x += f * s.x;
+    sums->y += f * s.y;
+    sums->z += f * s.z;
+    sums->potential += potential;
+}
+
 /* The long range is smooth, so it is subtracted here even for a special pair, whose u is 0. */
 ALWAYS_INLINE void add_short_pair(PairLaw law, Sums *sums, Separation s, vfloat u, const Points *p)
 {
@@ -42,52 +52,60 @@ ALWAYS_INLINE void add_short_pair(PairLaw law, Sums *sums, Separation s, vfloat 
     sums->potential += where(within, p->mass * (cube * s.r2 - smooth.potential));
 }
 
-ALWAYS_INLINE void add_sums(vfloat *field, float factor, const Sums *sums)
-{
-    field[0] += factor * sums->x;
-    field[1] += factor * sums->y;
-    field[2] += factor * sums->z;
-    field[POTENTIAL] += factor * sums->potential;
-}
-
 /* A pair within `within2` is special: reached by the spline, blurred, or at one position. */
 enum { BLOCK = 32 };
 typedef struct {
-    float within2[BLOCK];
-    int32_t plain[BLOCK][LEAF_SIZE]; /* for each body, the lanes that are not */
+    float within2[BLOCK], same_within2[BLOCK];
+    int32_t plain[BLOCK][LEAF_SIZE];                            /* for each body, the lanes that are not */
+    vfloat field[LEAF_SIZE][FIELD_SIZE], coincident[LEAF_SIZE]; /* still spread over lanes */
 } Specials;
 
-ALWAYS_INLINE vfloat inverse_if_plain(vfloat r2, Specials *specials, size_t v, size_t i)
+/* Where special pairs are to follow, the lanes are summed after them. */
+ALWAYS_INLINE void add_sums(const Sums *sums, float factor, Specials *specials, SinkLeaf *leaf, size_t i)
 {
-    if (!specials)
-        return rough_inverse_root(r2);
-    const vmask plain = less(splat(specials->within2[v]), r2);
-    specials->plain[v][i] = (int32_t)mask_bits(plain);
-    return where(plain, rough_inverse_root(r2));
+    if (!specials) {
+        leaf->field[i] += factor * sum_each(sums->x, sums->y, sums->z, sums->potential);
+        return;
+    }
+    specials->field[i][0] = factor * sums->x;
+    specials->field[i][1] = factor * sums->y;
+    specials->field[i][2] = factor * sums->z;
+    specials->field[i][POTENTIAL] = factor * sums->potential;
+}
+
+/* Adds the pairs of vector v and body i that are not special. */
+ALWAYS_INLINE void add_pairs(PairLaw law, const Points *p, const SinkLeaf *leaf, Specials *specials, size_t v,
+                             size_t i, Sums *sums)
+{
+    const Separation s = separation(law.kernel, p, leaf, i);
+    vfloat u = rough_inverse_root(s.r2), u2 = ROUGH_BITS > 20 ? u * u : rough_inverse(s.r2);
+    if (specials) {
+        const vmask plain = less(splat(specials->within2[v]), s.r2);
+        specials->plain[v][i] = (int32_t)mask_bits(plain);
+        u = where(plain, u);
+        u2 = where(plain, u2);
+    }
+    if (law.split)
+        add_short_pair(law, sums, s, u, p);
+    else if (law.rough)
+        add_rough_pair(sums, s, u, u2, p->mass);
+    else
+        add_pair(sums, s, u, p->mass);
 }
 
 /* Two bodies at a time, whose chains of instructions overlap. */
 ALWAYS_INLINE void add_by_law(PairLaw law, const Points *restrict points, size_t count,
                               Specials *restrict specials, SinkLeaf *restrict leaf)
 {
-    const Kernel kernel = law.kernel;
+    const float factor = law.split || law.rough ? 1 : 1.5F;
     for (size_t i = 0; i < leaf->count; i += 2) {
         Sums first = {0}, second = {0};
         for (size_t v = 0; v < count; v++) {
-            const Points *p = &points[v];
-            const Separation a = separation(kernel, p, leaf, i), b = separation(kernel, p, leaf, i + 1);
-            const vfloat u_a = inverse_if_plain(a.r2, specials, v, i),
-                         u_b = inverse_if_plain(b.r2, specials, v, i + 1);
-            if (law.split) {
-                add_short_pair(law, &first, a, u_a, p);
-                add_short_pair(law, &second, b, u_b, p);
-            } else {
-                add_pair(&first, a, u_a, p->mass);
-                add_pair(&second, b, u_b, p->mass);
-            }
+            add_pairs(law, &points[v], leaf, specials, v, i, &first);
+            add_pairs(law, &points[v], leaf, specials, v, i + 1, &second);
         }
-        add_sums(leaf->field[i], law.split ? 1 : 1.5F, &first);
-        add_sums(leaf->field[i + 1], law.split ? 1 : 1.5F, &second);
+        add_sums(&first, factor, specials, leaf, i);
+        add_sums(&second, factor, specials, leaf, i + 1);
     }
 }
 
@@ -95,16 +113,18 @@ ALWAYS_INLINE void add_by_law(PairLaw law, const Points *restrict points, size_t
 ALWAYS_INLINE void add_plain(Kernel kernel, PairLaw law, const Points *points, size_t count,
                              Specials *specials, SinkLeaf *leaf)
 {
-    if (!law.split)
-        add_by_law((PairLaw){kernel, NULL, 0}, points, count, specials, leaf);
+    if (!law.split && (law.rough || ROUGH_BITS > 20))
+        add_by_law((PairLaw){kernel, .rough = true}, points, count, specials, leaf);
+    else if (!law.split)
+        add_by_law((PairLaw){kernel, .rough = false}, points, count, specials, leaf);
     else if (law.tier == 0)
-        add_by_law((PairLaw){kernel, law.split, 0}, points, count, specials, leaf);
+        add_by_law((PairLaw){kernel, law.split, .tier = 0}, points, count, specials, leaf);
     else if (law.tier == 1)
-        add_by_law((PairLaw){kernel, law.split, 1}, points, count, specials, leaf);
+        add_by_law((PairLaw){kernel, law.split, .tier = 1}, points, count, specials, leaf);
     else if (law.tier == 2)
-        add_by_law((PairLaw){kernel, law.split, 2}, points, count, specials, leaf);
+        add_by_law((PairLaw){kernel, law.split, .tier = 2}, points, count, specials, leaf);
     else
-        add_by_law((PairLaw){kernel, law.split, FITTED_TIERS}, points, count, specials, leaf);
+        add_by_law((PairLaw){kernel, law.split, .tier = FITTED_TIERS}, points, count, specials, leaf);
 }
 
 /* The boxes around vectors of points. */
@@ -157,7 +177,7 @@ ALWAYS_INLINE void add_within(PairLaw law, const Points *restrict points, size_t
             const Separation s = separation(law.kernel, p, leaf, i);
             add_short_pair(law, &sums, s, rough_inverse_root(s.r2), p);
         }
-        add_sums(leaf->field[i], 1, &sums);
+        add_sums(&sums, 1, NULL, leaf, i);
     }
 }
 
@@ -166,9 +186,10 @@ ALWAYS_INLINE void add_culled(Kernel kernel, PairLaw law, const PointList *list,
     for (size_t first = 0; first < list->count; first += BOXES) {
         const size_t count = list->count - first < BOXES ? list->count - first : BOXES;
         if (law.tier == FITTED_TIERS)
-            add_within((PairLaw){kernel, law.split, FITTED_TIERS}, list->points + first, count, leaf);
+            add_within((PairLaw){kernel, law.split, .tier = FITTED_TIERS}, list->points + first, count, leaf);
         else
-            add_within((PairLaw){kernel, law.split, FITTED_TIERS - 1}, list->points + first, count, leaf);
+            add_within((PairLaw){kernel, law.split, .tier = FITTED_TIERS - 1}, list->points + first, count,
+                       leaf);
     }
 }
 
@@ -184,16 +205,16 @@ void FOR_ISA(add_distant_pairs)(PairLaw law, const PointList *list, SinkLeaf *le
         add_plain(KERNEL_SPLINE, law, list->points, list->count, NULL, leaf);
 }
 
-/* Returns the lanes that are blurred. */
-ALWAYS_INLINE unsigned add_special_pairs(Kernel kernel, const Points *p, vmask lanes, const Sink *sink,
-                                         SinkLeaf *leaf, size_t i)
+/* Returns their u. */
+ALWAYS_INLINE vfloat add_special_pairs(Kernel kernel, const Points *p, const SinkLeaf *leaf,
+                                       Specials *specials, size_t v, size_t i)
 {
     const Separation s = separation(KERNEL_SPLINE, p, leaf, i);
-    const vmask same = less_equal(s.r2, splat(coincident_within2(p->softening, sink)));
+    const vmask same = less_equal(s.r2, splat(specials->same_within2[v]));
     const Points source = {s.x, s.y, s.z, p->mass, p->softening, p->softening2};
-    const vfloat u = add_softened_pair(kernel, &source, s.r2, lanes & ~same, leaf->field[i]);
-    leaf->coincident[i] += sum_lanes(where(same, p->mass));
-    return mask_bits(less(splat(1), u * sink->blur));
+    specials->coincident[i] += where(same, p->mass);
+    return add_softened_pair(kernel, &source, s.r2, ~(bits_mask((unsigned)specials->plain[v][i]) | same),
+                             specials->field[i]);
 }
 
 /* The places v LEAF_SIZE + i of the vectors and bodies that have any. */
@@ -215,22 +236,34 @@ ALWAYS_INLINE size_t list_specials(const Specials *specials, size_t vectors, siz
 ALWAYS_INLINE bool add_close(Kernel kernel, PairLaw law, const PointList *list, const Sink *sink,
                              SinkLeaf *leaf)
 {
-    unsigned blurred = 0;
+    Specials specials;
+    for (size_t i = 0; i < LEAF_SIZE; i++)
+        specials.coincident[i] = splat(0);
+    vfloat greatest_u = {0};
     for (size_t first = 0; first < list->count; first += BLOCK) {
         const Points *points = list->points + first;
         const size_t count = list->count - first < BLOCK ? list->count - first : BLOCK;
-        Specials specials;
-        for (size_t v = 0; v < count; v++)
+        for (size_t v = 0; v < count; v++) {
             specials.within2[v] = special_within2(kernel, points[v].softening2, sink);
+            specials.same_within2[v] = coincident_within2(points[v].softening, sink);
+        }
         add_plain(kernel, law, points, count, &specials, leaf);
         int32_t places[BLOCK * LEAF_SIZE + LANES];
         for (size_t n = 0, end = list_specials(&specials, count, leaf->count, places); n < end; n++) {
             const size_t v = (size_t)places[n] / LEAF_SIZE, i = (size_t)places[n] % LEAF_SIZE;
-            blurred |= add_special_pairs(kernel, &points[v], ~bits_mask((unsigned)specials.plain[v][i]), sink,
-                                         leaf, i);
+            greatest_u = maximum(add_special_pairs(kernel, &points[v], leaf, &specials, v, i), greatest_u);
+        }
+        for (size_t i = 0; i < leaf->count; i++) {
+            const vfloat *field = specials.field[i];
+            leaf->field[i] += sum_each(field[0], field[1], field[2], field[POTENTIAL]);
         }
     }
-    return !blurred;
+    for (size_t i = 0; i < LEAF_SIZE; i += 4) {
+        const vfloat *lanes = specials.coincident + i;
+        const float4 sums = sum_each(lanes[0], lanes[1], lanes[2], lanes[3]);
+        memcpy(leaf->coincident + i, &sums, sizeof sums);
+    }
+    return !mask_bits(less(splat(1), greatest_u * sink->blur));
 }
 
 bool FOR_ISA(add_close_pairs)(PairLaw law, const PointList *list, const Sink *sink, SinkLeaf *leaf)

@@ -7,6 +7,7 @@ typedef struct {
     Kernel kernel;
     const RangeSplit *split; /* NULL for all of gravity */
     int tier;                /* of the split's polynomials */
+    bool rough;              /* see accept_rough_pairs */
 } PairLaw;
 
 /* Both add the points to the field of each body of the leaf. */

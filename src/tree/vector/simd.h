@@ -32,12 +32,18 @@ static inline vfloat load_offsets(const double *from, double scale, double origi
     return narrow(load_doubles(from) * scale - origin, load_doubles(from + DOUBLE_LANES) * scale - origin);
 }
 
-/* The sum of each vector's lanes: four at once cost little more than one. */
-static inline float4 sum_each(vfloat a, vfloat b, vfloat c, vfloat d)
+/* Within each quad, the sums of the four vectors' lanes. */
+static inline vfloat sum_in_quads(vfloat a, vfloat b, vfloat c, vfloat d)
 {
     vfloat rows[4];
     transpose_quads((vfloat[]){a, b, c, d}, rows);
-    return sum_quads((rows[0] + rows[1]) + (rows[2] + rows[3]));
+    return (rows[0] + rows[1]) + (rows[2] + rows[3]);
+}
+
+/* The sum of each vector's lanes: four at once cost little more than one. */
+static inline float4 sum_each(vfloat a, vfloat b, vfloat c, vfloat d)
+{
+    return sum_quads(sum_in_quads(a, b, c, d));
 }
 
 static inline float4 greatest_of_each(vfloat a, vfloat b, vfloat c, vfloat d)
@@ -59,17 +65,26 @@ static inline float greatest_lane(vfloat v)
     return larger(larger(quad[0], quad[1]), larger(quad[2], quad[3]));
 }
 
-/* Four consecutive floats from each of the rows id[0 .. LANES), as four vectors. */
-ALWAYS_INLINE void gather_columns(const float *table, size_t stride, const uint32_t *id, vfloat out[4])
+/* The first `count` floats, in whole quads, of each of the rows id[0 .. LANES), as that many vectors. */
+ALWAYS_INLINE void gather_columns(const float *table, size_t stride, const uint32_t *id, int count,
+                                  vfloat *out)
 {
-    vfloat quads[4];
+#pragma GCC unroll 8
+    for (int c = 0; c < count; c += 8) {
+        vfloat quads[2][4];
 #pragma GCC unroll 4
-    for (int k = 0; k < 4; k++) {
-        const float *row[LANES / 4];
+        for (int k = 0; k < 4; k++) {
+            const float *row[LANES / 4];
 #pragma GCC unroll 4
-        for (int q = 0; q < LANES / 4; q++)
-            row[q] = table + id[4 * q + k] * stride;
-        quads[k] = load_quads(row);
+            for (int q = 0; q < LANES / 4; q++)
+                row[q] = table + id[4 * q + k] * stride + c;
+            if (c + 4 < count)
+                load_quad_pairs(row, &quads[0][k], &quads[1][k]);
+            else
+                quads[0][k] = load_quads(row);
+        }
+        transpose_quads(quads[0], out + c);
+        if (c + 4 < count)
+            transpose_quads(quads[1], out + c + 4);
     }
-    transpose_quads(quads, out);
 }

@@ -9,6 +9,3 @@ typedef double vdouble __attribute__((vector_size(4 * LANES)));
 typedef float float4 __attribute__((vector_size(16)));
 
 enum { DOUBLE_LANES = LANES / 2 };
-
-/* That rough_inverse and rough_inverse_root get right, on any processor. */
-enum { ROUGH_BITS = 11 };

@@ -6,7 +6,7 @@
 
 #define FOR_ISA(name) name##_avx2
 #define ISA_NAME "avx2"
-enum { LANES = 8 };
+enum { LANES = 8, ROUGH_BITS = 11 };
 
 #include "tree/vector/types.h"
 
@@ -54,6 +54,14 @@ static inline vfloat narrow(vdouble low, vdouble high)
 static inline vfloat load_quads(const float *const row[LANES / 4])
 {
     return _mm256_loadu2_m128(row[1], row[0]);
+}
+
+static inline vfloat splat_quad(const float *quad) { return _mm256_broadcast_ps((const __m128 *)quad); }
+
+static inline void load_quad_pairs(const float *const row[LANES / 4], vfloat *first, vfloat *second)
+{
+    *first = load_quads(row);
+    *second = _mm256_loadu2_m128(row[1] + 4, row[0] + 4);
 }
 
 static inline vfloat load_offset_quads(const double *const row[LANES / 4], const double origin[4])

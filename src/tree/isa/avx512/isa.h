@@ -7,7 +7,7 @@
 
 #define FOR_ISA(name) name##_avx512
 #define ISA_NAME "avx512"
-enum { LANES = 16 };
+enum { LANES = 16, ROUGH_BITS = 14 };
 
 #include "tree/vector/types.h"
 
@@ -54,6 +54,20 @@ static inline vfloat load_quads(const float *const row[LANES / 4])
     v = _mm512_mask_broadcast_f32x4(v, 0x00f0, _mm_loadu_ps(row[1]));
     v = _mm512_mask_broadcast_f32x4(v, 0x0f00, _mm_loadu_ps(row[2]));
     return _mm512_mask_broadcast_f32x4(v, 0xf000, _mm_loadu_ps(row[3]));
+}
+
+static inline vfloat splat_quad(const float *quad) { return _mm512_broadcast_f32x4(_mm_loadu_ps(quad)); }
+
+static inline vfloat load_halves(const float *low, const float *high)
+{
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(low)), _mm256_loadu_ps(high), 1);
+}
+
+static inline void load_quad_pairs(const float *const row[LANES / 4], vfloat *first, vfloat *second)
+{
+    const vfloat low = load_halves(row[0], row[1]), high = load_halves(row[2], row[3]);
+    *first = _mm512_shuffle_f32x4(low, high, 0x88);
+    *second = _mm512_shuffle_f32x4(low, high, 0xdd);
 }
 
 static inline vdouble load_two_rows(const double *low, const double *high)

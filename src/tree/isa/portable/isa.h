@@ -8,7 +8,7 @@
 
 #define FOR_ISA(name) name##_portable
 #define ISA_NAME "portable"
-enum { LANES = 4 };
+enum { LANES = 4, ROUGH_BITS = 22 };
 
 #include "tree/vector/types.h"
 
@@ -48,7 +48,7 @@ static inline vfloat square_root(vfloat v)
     return (vfloat){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
 }
 
-/* Good to at least 11 bits. */
+/* Good to ROUGH_BITS. */
 static inline vfloat rough_inverse(vfloat v) { return 1 / v; }
 static inline vfloat rough_inverse_root(vfloat v) { return 1 / square_root(v); }
 
@@ -81,7 +81,17 @@ static inline vfloat load_quads(const float *const row[LANES / 4])
     return (vfloat){row[0][0], row[0][1], row[0][2], row[0][3]};
 }
 
-/* The same for rows of doubles, less an origin. */
+/* Every quad is read from the one row. */
+static inline vfloat splat_quad(const float *quad) { return load_quads(&quad); }
+
+/* As load_quads, and again for the next four floats of each row. */
+static inline void load_quad_pairs(const float *const row[LANES / 4], vfloat *first, vfloat *second)
+{
+    *first = splat_quad(row[0]);
+    *second = splat_quad(row[0] + 4);
+}
+
+/* As load_quads, for rows of doubles, less an origin. */
 static inline vfloat load_offset_quads(const double *const row[LANES / 4], const double origin[4])
 {
     return narrow((vdouble){row[0][0], row[0][1]} - (vdouble){origin[0], origin[1]},

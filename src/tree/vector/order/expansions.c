@@ -15,18 +15,6 @@ static void leaf_moments(const Node *leaf, const Points *points, size_t count, f
     }
 }
 
-/* One vector of a list, with its moments. Lanes past the end are massless. */
-ALWAYS_INLINE Nodes load_sources(const Forest *forest, const NodeList *list, size_t head, const Sink *sink,
-                                 vfloat *moments)
-{
-    Nodes sources = load_nodes(forest->nodes, list->id + head, sink);
-    sources.mass = where(first_lanes(list->count - head), sources.mass);
-#pragma GCC unroll 16
-    for (int m = 0; m < STRIDE; m += 4)
-        gather_columns(forest->moments + m, STRIDE, list->id + head, moments + m);
-    return sources;
-}
-
 /* Vectors of sources are made ready a few at a time: a short loop overlaps their cache misses and their
  * chains of dependent instructions, as a long one cannot. */
 enum { READY_VECTORS = 8 };
@@ -36,19 +24,22 @@ ALWAYS_INLINE bool is_reached(Kernel kernel, vfloat r2, vfloat softening)
     return kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
 }
 
-static void add_nodes(const Forest *forest, const Method *method, const NodeList *nodes, const Sink *sink,
+static void add_nodes(const Forest *forest, const Method *method, const SourceList *nodes, const Sink *sink,
                       vfloat *restrict sums)
 {
     const Kernel kernel = method->kernel;
     const bool split = method->split.scale > 0;
     vfloat newton[ORDER + 1];
     newton_derivatives(ORDER, newton);
-    for (size_t head = 0; head < nodes->count;) {
+    const SourceList list = *nodes;
+    for (size_t head = 0; head < list.count;) {
         ReadySource ready[READY_VECTORS];
         bool reached[READY_VECTORS];
         size_t count = 0;
-        for (; head < nodes->count && count < READY_VECTORS; head += LANES, count++) {
-            const Nodes s = load_sources(forest, nodes, head, sink, ready[count].moments);
+        for (; head < list.count && count < READY_VECTORS; head += LANES, count++) {
+            const Sources sources = load_sources(list, head);
+            const Nodes s = nodes_of(&sources);
+            gather_columns(forest->moments, STRIDE, source_ids(list) + head, STRIDE, ready[count].moments);
             reached[count] = is_reached(kernel, norm2(s.x, s.y, s.z), s.softening);
             if (split)
                 cast_short_ray(&method->split, kernel, reached[count], ORDER, s.x, s.y, s.z, s.softening,
@@ -84,7 +75,7 @@ static void add_points(const Method *method, const PointList *points, const Sink
     }
 }
 
-static void add_to_local(const Forest *forest, const Method *method, const NodeList *nodes,
+static void add_to_local(const Forest *forest, const Method *method, const SourceList *nodes,
                          const PointList *points, const Sink *sink, Local *local)
 {
     vfloat partial[SUM_TERMS], sums[LOCAL_STRIDE];
@@ -115,48 +106,123 @@ static void evaluate_local(const Sink *sink, const Local *local, const vfloat of
     local_field(sink, local->term, offset, field);
 }
 
-/* `split` may be NULL. */
-ALWAYS_INLINE void apply_sources(const RangeSplit *split, Kernel kernel, bool reached, const Nodes *s,
-                                 const vfloat *coefficients, SinkLeaf *leaf)
+/* For M2P, each quad holds four sources and one body. A whole vector of sources would often be half empty. */
+enum { QUADS = LANES / 4, BODY_VECTORS = LEAF_SIZE / QUADS };
+
+typedef struct {
+    size_t count;
+    vfloat x[BODY_VECTORS], y[BODY_VECTORS], z[BODY_VECTORS];
+    vfloat field[BODY_VECTORS]; /* a body's in each quad */
+} QuadBodies;
+
+ALWAYS_INLINE int terms_of(Tier tier) { return tier == TIER_FULL ? M2P_TERMS : QUADRUPOLE_TERMS; }
+
+/* A stretch of a list, made ready. */
+enum { PREPARED = 64 };
+typedef struct {
+    _Alignas(vfloat) float x[PREPARED], y[PREPARED], z[PREPARED], softening[PREPARED], mass[PREPARED],
+        radius[PREPARED];
+    float coefficients[M2P_TERMS + 1][PREPARED];
+    size_t count;
+} Multipoles;
+
+/* Returns whether the spline reaches any. */
+ALWAYS_INLINE bool prepare_multipoles(Tier tier, const Forest *forest, Kernel kernel, SourceList list,
+                                      size_t first, const Sink *sink, Multipoles *restrict out)
 {
-    const size_t count = leaf->count;
-    Ray rays[LEAF_SIZE];
-    for (size_t i = 0; i < count; i++) {
-        const vfloat x = s->x - leaf->x[i], y = s->y - leaf->y[i], z = s->z - leaf->z[i];
-        if (split)
-            cast_short_ray(split, kernel, reached, DERIVATIVES, x, y, z, s->softening, &rays[i]);
-        else
-            cast_ray(kernel, reached, DERIVATIVES, x, y, z, s->softening, &rays[i]);
+    out->count = list.count - first < PREPARED ? list.count - first : PREPARED;
+    bool reached = false;
+    for (size_t n = 0; n < out->count; n += LANES) {
+        vfloat moments[STRIDE + 1] = {0}, coefficients[M2P_TERMS + 1];
+        gather_columns(forest->moments, STRIDE, source_ids(list) + first + n,
+                       terms_of(tier) < STRIDE ? terms_of(tier) : STRIDE, moments);
+        m2p_prepare(moments, coefficients);
+#pragma GCC unroll 128
+        for (int c = 0; c < terms_of(tier); c++)
+            store(out->coefficients[c] + n, coefficients[c]);
+        const Sources sources = load_sources(list, first + n);
+        const Nodes s = nodes_of(&sources);
+        store(out->x + n, s.x);
+        store(out->y + n, s.y);
+        store(out->z + n, s.z);
+        store(out->softening + n, s.softening);
+        store(out->mass + n, s.mass);
+        store(out->radius + n, s.radius);
+        const vfloat reach = (float)SPLINE_REACH * s.softening + sink->radius;
+        reached |= kernel == KERNEL_SPLINE && mask_bits(less(norm2(s.x, s.y, s.z), reach * reach));
     }
+    return reached;
+}
+
+/* `split` may be NULL. */
+ALWAYS_INLINE void apply_sources(Tier tier, const RangeSplit *split, Kernel kernel, bool reached,
+                                 const Multipoles *restrict sources, QuadBodies *restrict bodies)
+{
+    const int order = tier == TIER_FULL ? DERIVATIVES : 3;
     vfloat newton[ORDER + 1];
-    newton_derivatives(DERIVATIVES, newton);
-    for (size_t i = 0; i < count; i++) {
-        const Ray *ray = &rays[i];
-        const vfloat potential = s->mass * ray->u;
-        m2p(ray->x, ray->y, ray->z, reached || split ? ray->g : newton, potential, potential * ray->u,
-            s->radius * ray->u, coefficients, leaf->field[i]);
+    newton_derivatives(order, newton);
+    for (size_t b = 0; b < bodies->count; b++) {
+        Ray rays[PREPARED / 4];
+        for (size_t n = 0; n < sources->count; n += 4) {
+            const vfloat x = splat_quad(sources->x + n) - bodies->x[b],
+                         y = splat_quad(sources->y + n) - bodies->y[b],
+                         z = splat_quad(sources->z + n) - bodies->z[b],
+                         softening = splat_quad(sources->softening + n);
+            if (split)
+                cast_short_ray(split, kernel, reached, order, x, y, z, softening, &rays[n / 4]);
+            else
+                cast_ray(kernel, reached, order, x, y, z, softening, &rays[n / 4]);
+        }
+        vfloat field[FIELD_SIZE] = {0};
+        for (size_t n = 0; n < sources->count; n += 4) {
+            vfloat coefficients[M2P_TERMS + 1];
+#pragma GCC unroll 128
+            for (int c = 0; c < terms_of(tier); c++)
+                coefficients[c] = splat_quad(sources->coefficients[c] + n);
+            const Ray *ray = &rays[n / 4];
+            const vfloat potential = splat_quad(sources->mass + n) * ray->u;
+            (tier == TIER_FULL ? m2p : m2p_quadrupole)(
+                ray->x, ray->y, ray->z, reached || split ? ray->g : newton, potential, potential * ray->u,
+                splat_quad(sources->radius + n) * ray->u, coefficients, field);
+        }
+        bodies->field[b] += sum_in_quads(field[0], field[1], field[2], field[POTENTIAL]);
     }
 }
 
-static void apply_multipoles(const Forest *forest, const Method *method, const NodeList *nodes,
-                             const Sink *sink, SinkLeaf *leaf)
+ALWAYS_INLINE void apply_tier(Tier tier, const Forest *forest, const Method *method, SourceList list,
+                              const Sink *sink, QuadBodies *bodies)
 {
     const Kernel kernel = method->kernel;
-    for (size_t head = 0; head < nodes->count; head += LANES) {
-        vfloat moments[STRIDE + 1], coefficients[M2P_TERMS + 1];
-        const Nodes s = load_sources(forest, nodes, head, sink, moments);
-        m2p_prepare(moments, coefficients);
-        const vfloat gap = maximum(square_root(norm2(s.x, s.y, s.z)) - sink->radius, splat(0));
+    for (size_t first = 0; first < list.count; first += PREPARED) {
+        Multipoles sources;
+        const bool reached = prepare_multipoles(tier, forest, kernel, list, first, sink, &sources);
         if (method->split.scale > 0)
-            apply_sources(&method->split, kernel, is_reached(kernel, gap * gap, s.softening), &s,
-                          coefficients, leaf);
+            apply_sources(tier, &method->split, kernel, reached, &sources, bodies);
         else if (kernel == KERNEL_PLUMMER)
-            apply_sources(NULL, KERNEL_PLUMMER, false, &s, coefficients, leaf);
-        else if (is_reached(kernel, gap * gap, s.softening))
-            apply_sources(NULL, KERNEL_SPLINE, true, &s, coefficients, leaf);
+            apply_sources(tier, NULL, KERNEL_PLUMMER, false, &sources, bodies);
+        else if (reached)
+            apply_sources(tier, NULL, KERNEL_SPLINE, true, &sources, bodies);
         else
-            apply_sources(NULL, KERNEL_SPLINE, false, &s, coefficients, leaf);
+            apply_sources(tier, NULL, KERNEL_SPLINE, false, &sources, bodies);
     }
+}
+
+static void apply_multipoles(const Forest *forest, const Method *method, const SourceList nodes[TIER_COUNT],
+                             const Sink *sink, SinkLeaf *leaf)
+{
+    QuadBodies bodies;
+    bodies.count = (leaf->count + QUADS - 1) / QUADS;
+    for (size_t b = 0; b < BODY_VECTORS; b++) {
+        const vint lanes = lane_numbers() / 4 + (int32_t)(b % 4 * QUADS);
+        bodies.x[b] = permute(load(leaf->x + b / 4 * LANES), lanes);
+        bodies.y[b] = permute(load(leaf->y + b / 4 * LANES), lanes);
+        bodies.z[b] = permute(load(leaf->z + b / 4 * LANES), lanes);
+        bodies.field[b] = splat(0);
+    }
+    if (ORDER > 4)
+        apply_tier(TIER_QUADRUPOLE, forest, method, nodes[TIER_QUADRUPOLE], sink, &bodies);
+    apply_tier(TIER_FULL, forest, method, nodes[TIER_FULL], sink, &bodies);
+    memcpy(leaf->field, bodies.field, sizeof leaf->field);
 }
 
 const Expansions FOR_ORDER(expansions) = {
@@ -168,5 +234,5 @@ const Expansions FOR_ORDER(expansions) = {
     .m2p = apply_multipoles,
     .m2l_cost = M2L_COST,
     .p2l_cost = P2L_COST,
-    .m2p_cost = M2P_COST,
+    .m2p_cost = {QUADRUPOLE_COST, M2P_COST},
 };
