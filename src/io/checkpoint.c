@@ -108,7 +108,7 @@ bool checkpoint_write(const char *path, const char *previous, const Ledger *ledg
 {
     const uint64_t total = bodies ? comm_total(bodies->count) : 0;
     StagedFile staged;
-    if (!staged_begin(&staged, path, checkpoint_size(bodies, total), error))
+    if (!staged_begin_tagged(&staged, path, checkpoint_size(bodies, total), error))
         return false;
     staged.previous = previous;
     staged.durable = true;

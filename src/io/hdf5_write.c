@@ -144,7 +144,7 @@ uint64_t hdf5_size(const Output *output)
 bool hdf5_write(const Output *output, Error *error)
 {
     StagedFile file;
-    if (!staged_begin(&file, output->path, hdf5_size(output), error))
+    if (!staged_begin_tagged(&file, output->path, hdf5_size(output), error))
         return false;
     file.durable = output->durable;
     write_file(file.partial, output, error);

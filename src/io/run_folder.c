@@ -109,7 +109,7 @@ static bool is_beyond(const char *name, const FolderMark *mark)
 {
     if (!fnmatch(NUMBERED, name, FNM_EXTMATCH))
         return strtoull(strchr(name, '_') + 1, NULL, 10) >= mark->snapshots;
-    return !fnmatch("@(checkpoint*.hdf5|" NUMBERED ").partial", name, FNM_EXTMATCH);
+    return !fnmatch("@(checkpoint*.hdf5|" NUMBERED ")" STAGED_ENDING, name, FNM_EXTMATCH);
 }
 
 bool run_folder_rewind(const char *folder, const FolderMark *mark, Error *error)

@@ -1,12 +1,15 @@
 #include "io/staged_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "core/memory.h"
@@ -51,15 +54,31 @@ static void release(StagedFile *file, bool remove)
     free(file->partial);
 }
 
-bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *error)
+static bool begin(StagedFile *file, const char *path, const char *tag, uint64_t bytes, Error *error)
 {
-    *file = (StagedFile){memory_printf("%s", path), memory_printf("%s.partial", path), .descriptor = -1};
+    *file =
+        (StagedFile){memory_printf("%s", path), memory_printf("%s%s.partial", path, tag), .descriptor = -1};
     if (comm_rank() == 0)
         create(file, bytes, error);
     if (comm_agree(error))
         return true;
     release(file, true);
     return false;
+}
+
+bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *error)
+{
+    return begin(file, path, "", bytes, error);
+}
+
+bool staged_begin_tagged(StagedFile *file, const char *path, uint64_t bytes, Error *error)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    char tag[10];
+    snprintf(tag, sizeof tag, ".%08x", (unsigned)now.tv_nsec ^ (unsigned)getpid() << 16);
+    comm_broadcast(tag, sizeof tag);
+    return begin(file, path, tag, bytes, error);
 }
 
 void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t bytes, Error *error)
@@ -106,8 +125,24 @@ bool staged_finish(StagedFile *file, Error *error)
     return finished;
 }
 
+static void remove_leftovers(const char *path)
+{
+    char *copy = memory_printf("%s", path);
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    DIR *listing = opendir(dirname(copy));
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (!strncmp(entry->d_name, name, strlen(name)) &&
+            !fnmatch(STAGED_ENDING, entry->d_name + strlen(name), FNM_EXTMATCH))
+            unlinkat(dirfd(listing), entry->d_name, 0);
+    if (listing)
+        closedir(listing);
+    free(copy);
+}
+
 bool staged_probe(const char *path, Error *error)
 {
+    if (comm_rank() == 0)
+        remove_leftovers(path);
     StagedFile file;
     if (!staged_begin(&file, path, 0, error))
         return false;

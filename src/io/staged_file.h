@@ -19,13 +19,21 @@ typedef struct {
  * nothing to finish. */
 bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *error);
 
+/* The same under a temporary name that no other job has, for MPI-IO. Open MPI takes a lock named after the
+ * file, without its folder. If a job is killed meanwhile, that name would hang every later job on the node.
+ */
+bool staged_begin_tagged(StagedFile *file, const char *path, uint64_t bytes, Error *error);
+
+/* What either adds to the name, as a pattern for fnmatch. */
+#define STAGED_ENDING "?(.[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]).partial"
+
 /* Does nothing once there is an error, so that a writer need only ask at the end. */
 void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t bytes, Error *error);
 
 /* Collective. Puts it in place, or removes it if any rank has an error. */
 bool staged_finish(StagedFile *file, Error *error);
 
-/* Collective. Whether staged_begin would succeed for a small file. */
+/* Collective. Whether staged_begin would succeed for a small file. Removes what killed jobs left of it. */
 bool staged_probe(const char *path, Error *error);
 
 /* Collective. A file of rank 0's bytes. */

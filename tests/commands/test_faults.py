@@ -1,5 +1,6 @@
 """Kills, full disks, damaged checkpoints and rival jobs lose nothing."""
 
+import ctypes
 import os
 import random
 import shlex
@@ -35,6 +36,20 @@ def ranks_of(process):
     return [int(child) for child in children.split()] or [process.pid]
 
 
+def test_what_a_killed_writer_left_is_no_obstacle(orbis):
+    """Open MPI's semaphore for a file's name, still held, and the half-written file."""
+    name, libc = f"held{os.getpid()}.hdf5", ctypes.CDLL(None)
+    semaphore = f"OMPIO_{name}.partial".encode()
+    (orbis.folder / f"{name}.0123abcd.partial").write_text("half a file")
+    (orbis.folder / f"{name}.mine.partial").write_text("the user's")
+    libc.sem_open(semaphore, os.O_CREAT, 0o644, 0)
+    try:
+        orbis("ic", "units.system=nbody", "galaxy.a.bodies=100", "-o", name)
+    finally:
+        libc.sem_unlink(semaphore)
+    assert sorted(path.name for path in orbis.folder.glob("held*")) == [name, f"{name}.mine.partial"]
+
+
 @pytest.mark.parametrize("ranks, kills", [(1, 70), (2, 30)])
 def test_killed_at_random_moments(orbis, ranks, kills):
     """The run writes nearly all the time, and a third of the kills wait for a file to be half written."""
@@ -52,12 +67,12 @@ def test_killed_at_random_moments(orbis, ranks, kills):
             wait_for(lambda before=before: checkpoint_stamp(folder) != before, process)
         time.sleep(draw.uniform(0, 0.03))
         if kill % 3 == 0:
-            wait_for(lambda: any(folder.glob("*.hdf5.partial")), process)
+            wait_for(lambda: any(folder.glob("*.hdf5.*.partial")), process)
         for victim in victims if kill % 2 else [draw.choice(victims)]:
             os.kill(victim, signal.SIGKILL)
         said = process.communicate(timeout=60)[1]
         assert "damaged" not in said and "orbis: " not in said
-        within_writes += any(folder.glob("*.hdf5.partial"))
+        within_writes += any(folder.glob("*.hdf5.*.partial"))
         for path in sorted(folder.glob("snapshot_*.hdf5"))[-2:]:
             assert len(contents(path)["PartType1/ParticleIDs"]) == 8 * 450
     assert within_writes >= kills / 10
