@@ -11,6 +11,8 @@ TEST_SUPPORT = $(call objects,$(filter-out tests/unit/test_%,$(wildcard tests/un
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(BUILD)/liborbis.a
 	$(LINK) $(CHECK_LIBS)
 
+$(BUILD)/tests/unit/test_radial.o: SOURCE_FLAGS += -Isrc/tree/isa/portable
+
 unit-programs: $(UNIT_TESTS)
 
 test: test-unit test-commands

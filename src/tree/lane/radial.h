@@ -31,7 +31,8 @@ ALWAYS_INLINE void newton_derivatives(int order, vfloat *g)
         g[k] = g[k - 1] * (float)(1 - 2 * k);
 }
 
-/* Returns u. Beyond the spline's reach t is 0, which gives Newton's law. */
+/* Returns u. Beyond the spline's reach t is 0, which gives Newton's law up to g[4]. The higher ones jump
+ * there. */
 ALWAYS_INLINE vfloat spline_derivatives(int order, vfloat r2, vfloat softening, vfloat *g)
 {
     const vfloat core = (float)(SPLINE_REACH / 2) * softening, per_core = 1 / core;
@@ -50,6 +51,11 @@ ALWAYS_INLINE vfloat spline_derivatives(int order, vfloat r2, vfloat softening, 
     SPLINE_DERIVATIVE(5);
     SPLINE_DERIVATIVE(6);
     SPLINE_DERIVATIVE(7);
+    vfloat newton[ORDER_HIGHEST + 1];
+    newton_derivatives(order, newton);
+#pragma GCC unroll 4
+    for (int k = 5; k <= order; k++)
+        g[k] = choose(less(s, splat(2)), g[k], newton[k]);
     return minimum(per_r, per_core);
 }
 

@@ -14,6 +14,11 @@ typedef struct {
 typedef enum { TIER_QUADRUPOLE, TIER_FULL, TIER_COUNT } Tier;
 
 typedef struct {
+    SourceList nodes;
+    bool reached; /* by the spline, from any of the leaf's bodies */
+} MultipoleList;
+
+typedef struct {
     /* The moments of a leaf, from offsets to its centre. */
     void (*p2m)(const Node *leaf, const Points *points, size_t count, float *moments);
 
@@ -30,8 +35,8 @@ typedef struct {
     void (*l2p)(const Sink *sink, const Local *local, const vfloat offset[3], vfloat field[4]);
 
     /* Sets the field of each body to that of the nodes. */
-    void (*m2p)(const Forest *forest, const Method *method, const SourceList nodes[TIER_COUNT],
-                const Sink *sink, SinkLeaf *leaf);
+    void (*m2p)(const Forest *forest, const Method *method, const MultipoleList lists[TIER_COUNT],
+                SinkLeaf *leaf);
 
     /* Fixed prices in body pairs, which weigh the interaction counts: a node or a body into an expansion,
      * and a node to a body. */

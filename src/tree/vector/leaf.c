@@ -137,7 +137,7 @@ static bool sum_near_field(Walker *walker, const Sink *sink, SinkLeaf *leaf)
     const Sifter *sifter = &walker->sifter;
     prefetch_leaves(sifter->forest, &sifter->close_p2p);
     prefetch_leaves(sifter->forest, &sifter->distant_p2p);
-    walker->expansions->m2p(sifter->forest, sifter->method, sifter->m2p, sink, leaf);
+    walker->expansions->m2p(sifter->forest, sifter->method, sifter->m2p, leaf);
     memset(leaf->coincident, 0, sizeof leaf->coincident);
     if (sifter->distant_p2p.count)
         FOR_ISA(add_distant_pairs)(load_leaves(walker, sink, &sifter->distant_p2p), &walker->near, leaf);
@@ -182,7 +182,7 @@ static float near_cost(const Walker *walker)
     const Sifter *sifter = &walker->sifter;
     float cost = (float)(LEAF_SIZE * (sifter->close_p2p.count + sifter->distant_p2p.count));
     for (Tier tier = 0; tier < TIER_COUNT; tier++)
-        cost += walker->expansions->m2p_cost[tier] * (float)sifter->m2p[tier].count;
+        cost += walker->expansions->m2p_cost[tier] * (float)sifter->m2p[tier].nodes.count;
     return cost;
 }
 

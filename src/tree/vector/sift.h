@@ -16,7 +16,8 @@ typedef struct {
     const Forest *forest;
     const Method *method;
     NodeList queue;
-    SourceList gathered, m2l, m2p[TIER_COUNT];
+    SourceList gathered, m2l;
+    MultipoleList m2p[TIER_COUNT];
     NodeList distant_p2p, close_p2p, wide_leaves;
     PointList points; /* for P2L */
     float pair_reach; /* under a split, no pair in the p2p lists is farther apart */

@@ -151,11 +151,21 @@ static Walker walker_create(const Walk *walk, size_t batch_size)
 static void walker_free(const Walker *walker)
 {
     const Sifter *sifter = &walker->sifter;
-    void *const blocks[] = {sifter->queue.id,          sifter->m2l.columns,       sifter->m2p[0].columns,
-                            sifter->m2p[1].columns,    sifter->gathered.columns,  sifter->distant_p2p.id,
-                            sifter->close_p2p.id,      sifter->wide_leaves.id,    sifter->points.points,
-                            walker->near.points,       walker->batch.limit,       walker->batch.body,
-                            walker->batch.position[0], walker->batch.position[1], walker->batch.position[2]};
+    void *const blocks[] = {sifter->queue.id,
+                            sifter->m2l.columns,
+                            sifter->m2p[0].nodes.columns,
+                            sifter->m2p[1].nodes.columns,
+                            sifter->gathered.columns,
+                            sifter->distant_p2p.id,
+                            sifter->close_p2p.id,
+                            sifter->wide_leaves.id,
+                            sifter->points.points,
+                            walker->near.points,
+                            walker->batch.limit,
+                            walker->batch.body,
+                            walker->batch.position[0],
+                            walker->batch.position[1],
+                            walker->batch.position[2]};
     for (size_t b = 0; b < sizeof blocks / sizeof *blocks; b++)
         free(blocks[b]);
     for (int depth = 0; depth < DEPTH_LIMIT; depth++) {

@@ -126,12 +126,10 @@ typedef struct {
     size_t count;
 } Multipoles;
 
-/* Returns whether the spline reaches any. */
-ALWAYS_INLINE bool prepare_multipoles(Tier tier, const Forest *forest, Kernel kernel, SourceList list,
-                                      size_t first, const Sink *sink, Multipoles *restrict out)
+ALWAYS_INLINE void prepare_multipoles(Tier tier, const Forest *forest, SourceList list, size_t first,
+                                      Multipoles *restrict out)
 {
     out->count = list.count - first < PREPARED ? list.count - first : PREPARED;
-    bool reached = false;
     for (size_t n = 0; n < out->count; n += LANES) {
         vfloat moments[STRIDE + 1] = {0}, coefficients[M2P_TERMS + 1];
         gather_columns(forest->moments, STRIDE, source_ids(list) + first + n,
@@ -148,10 +146,7 @@ ALWAYS_INLINE bool prepare_multipoles(Tier tier, const Forest *forest, Kernel ke
         store(out->softening + n, s.softening);
         store(out->mass + n, s.mass);
         store(out->radius + n, s.radius);
-        const vfloat reach = (float)SPLINE_REACH * s.softening + sink->radius;
-        reached |= kernel == KERNEL_SPLINE && mask_bits(less(norm2(s.x, s.y, s.z), reach * reach));
     }
-    return reached;
 }
 
 /* `split` may be NULL. */
@@ -189,13 +184,15 @@ ALWAYS_INLINE void apply_sources(Tier tier, const RangeSplit *split, Kernel kern
     }
 }
 
-ALWAYS_INLINE void apply_tier(Tier tier, const Forest *forest, const Method *method, SourceList list,
-                              const Sink *sink, QuadBodies *bodies)
+ALWAYS_INLINE void apply_tier(Tier tier, const Forest *forest, const Method *method,
+                              const MultipoleList *multipoles, QuadBodies *bodies)
 {
+    const SourceList list = multipoles->nodes;
+    const bool reached = multipoles->reached;
     const Kernel kernel = method->kernel;
     for (size_t first = 0; first < list.count; first += PREPARED) {
         Multipoles sources;
-        const bool reached = prepare_multipoles(tier, forest, kernel, list, first, sink, &sources);
+        prepare_multipoles(tier, forest, list, first, &sources);
         if (method->split.scale > 0)
             apply_sources(tier, &method->split, kernel, reached, &sources, bodies);
         else if (kernel == KERNEL_PLUMMER)
@@ -207,8 +204,8 @@ ALWAYS_INLINE void apply_tier(Tier tier, const Forest *forest, const Method *met
     }
 }
 
-static void apply_multipoles(const Forest *forest, const Method *method, const SourceList nodes[TIER_COUNT],
-                             const Sink *sink, SinkLeaf *leaf)
+static void apply_multipoles(const Forest *forest, const Method *method,
+                             const MultipoleList lists[TIER_COUNT], SinkLeaf *leaf)
 {
     QuadBodies bodies;
     bodies.count = (leaf->count + QUADS - 1) / QUADS;
@@ -220,8 +217,8 @@ static void apply_multipoles(const Forest *forest, const Method *method, const S
         bodies.field[b] = splat(0);
     }
     if (ORDER > 4)
-        apply_tier(TIER_QUADRUPOLE, forest, method, nodes[TIER_QUADRUPOLE], sink, &bodies);
-    apply_tier(TIER_FULL, forest, method, nodes[TIER_FULL], sink, &bodies);
+        apply_tier(TIER_QUADRUPOLE, forest, method, &lists[TIER_QUADRUPOLE], &bodies);
+    apply_tier(TIER_FULL, forest, method, &lists[TIER_FULL], &bodies);
     memcpy(leaf->field, bodies.field, sizeof leaf->field);
 }
 
