@@ -10,7 +10,7 @@
 #include "tree/lane/images.h"
 #include "tree/vector/walker.h"
 
-enum { SMALLEST_BATCH = 256, LARGEST_BATCH = 8192, BATCHES = 64 };
+enum { SMALLEST_BATCH = 256, LARGEST_BATCH = 8192 };
 
 /* A leaf takes a short list more cheaply as multipoles than into an expansion of its own. */
 enum { LONG_LIST = 128 };
@@ -176,8 +176,9 @@ static void walker_free(const Walker *walker)
 
 void FOR_ISA(walk)(const Walk *walk)
 {
+    /* Larger batches start from the roots less often, and smaller ones keep more threads busy. */
     const size_t batch_size =
-        (size_t)fmin(fmax((double)walk->sinks->count / BATCHES, SMALLEST_BATCH), LARGEST_BATCH);
+        (size_t)fmin(fmax(8 * sqrt((double)walk->sinks->count), SMALLEST_BATCH), LARGEST_BATCH);
     size_t batch_count;
     SinkRun *batches = sinks_divide(walk->sinks, batch_size, &batch_count);
     const Span share = walk->percent.end ? walk->percent : (Span){0, 100};
