@@ -1,7 +1,6 @@
 #include "analysis/picture.h"
 
 #include <math.h>
-#include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,7 +10,6 @@
 #include "analysis/results.h"
 #include "core/memory.h"
 #include "core/quantity.h"
-
 #include "io/staged_file.h"
 #include "mpi/comm.h"
 #include "mpi/exact_mean.h"
@@ -104,18 +102,6 @@ static void annotate(Image image, const View *view, const SnapshotHeader *header
     free(caption);
 }
 
-static void encode(Image image, Png *png, Error *error)
-{
-    png_image description = {.version = PNG_IMAGE_VERSION,
-                             .width = (png_uint_32)image.width,
-                             .height = (png_uint_32)image.height,
-                             .format = PNG_FORMAT_RGB};
-    png->size = PNG_IMAGE_PNG_SIZE_MAX(description);
-    png->data = memory_allocate(png->size, 1);
-    if (!png_image_write_to_memory(&description, png->data, &png->size, 0, image.rgb, 0, NULL))
-        error_failure(error, "libpng cannot encode the picture: %s", description.message);
-}
-
 bool picture_draw(View *view, const Snapshot *snapshot, const Parameters *parameters, Png *png, Error *error)
 {
     const RenderSettings *settings = &parameters->render;
@@ -137,7 +123,7 @@ bool picture_draw(View *view, const Snapshot *snapshot, const Parameters *parame
         paint(image, &projection, view->brightest, view->decades);
         if (settings->annotate)
             annotate(image, view, &snapshot->header, parameters->time.end);
-        encode(image, png, error);
+        png_encode(image, png, error);
         free(image.rgb);
     }
     projection_free(&projection);

@@ -1,12 +1,8 @@
 /* A snapshot as a PNG picture: surface density on a logarithmic scale, with the time and a scale bar. */
 #pragma once
 
+#include "analysis/png_file.h"
 #include "analysis/view.h"
-
-typedef struct {
-    void *data; /* NULL on ranks other than 0; the caller frees it */
-    size_t size;
-} Png;
 
 /* Collective. Pass the same view, zero at first, for every frame of a series. */
 bool picture_draw(View *view, const Snapshot *snapshot, const Parameters *parameters, Png *png, Error *error);

@@ -1,54 +1,42 @@
 #include "cli/machine.h"
 
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/say.h"
 #include "core/text.h"
-#include "gpu/gpu.h"
 #include "mpi/comm.h"
 #include "mpi/placement.h"
 
 enum { RANKS_SHOWN = 8 };
 
-static void say_binding(const Placement *placement)
+/* Collective. A new string such as "rank 0 on A; rank 1 on B", from each rank's own place. */
+static char *list_ranks(const char *own)
 {
-    Gathered sets = comm_gather(&placement->allowed, comm_rank() < RANKS_SHOWN, sizeof placement->allowed);
-    const size_t shown = sets.start[comm_size()];
+    Gathered places = comm_gather(own, comm_rank() < RANKS_SHOWN ? strlen(own) + 1 : 0, 1);
     char *line = NULL;
-    for (size_t rank = 0; rank < shown; rank++) {
-        char *cores = placement_describe((const cpu_set_t *)sets.data + rank);
-        string_append(&line, "%srank %zu on %s", rank ? "; " : "", rank, cores);
-        free(cores);
-    }
-    say("Nodes: %d; binding to cores: %s%s", placement->nodes, line,
-        shown < (size_t)comm_size() ? "; ..." : "");
-    free(line);
-    gathered_free(&sets);
-}
-
-static void say_devices(const char *gpu)
-{
-    char own[sizeof((Gpu){0}).name] = {0};
-    snprintf(own, sizeof own, "%s", gpu);
-    Gathered names = comm_gather(own, comm_rank() < RANKS_SHOWN, sizeof own);
-    const size_t shown = names.start[comm_size()];
-    char *line = NULL;
-    for (size_t rank = 0; rank < shown; rank++)
-        string_append(&line, "%srank %zu on %s", rank ? "; " : "", rank,
-                      (char *)names.data + rank * sizeof own);
-    say("GPUs: %s%s", line, shown < (size_t)comm_size() ? "; ..." : "");
-    free(line);
-    gathered_free(&names);
+    for (int rank = 0; rank < comm_size() && rank < RANKS_SHOWN; rank++)
+        string_append(&line, "%srank %d on %s", rank ? "; " : "", rank,
+                      (char *)places.data + places.start[rank]);
+    if (comm_size() > RANKS_SHOWN)
+        string_append(&line, "; ...");
+    gathered_free(&places);
+    return line;
 }
 
 void say_machine(const char *gpu)
 {
     const Placement placement = placement_find();
-    say_binding(&placement);
-    if (gpu && comm_size() > 1)
-        say_devices(gpu);
+    char *cores = placement_describe(&placement.allowed), *binding = list_ranks(cores);
+    say("Nodes: %d; binding to cores: %s", placement.nodes, binding);
+    free(binding);
+    free(cores);
+    if (gpu && comm_size() > 1) {
+        char *devices = list_ranks(gpu);
+        say("GPUs: %s", devices);
+        free(devices);
+    }
     /* On the worst node, or rank. */
     enum { IDLE, CROWDED, FAULTS };
     double worst[FAULTS] = {[IDLE] = placement.granted_cores - placement.reached_cores,
@@ -56,8 +44,7 @@ void say_machine(const char *gpu)
     comm_max(worst, FAULTS);
     if (worst[IDLE] > 0)
         say("Binding leaves %g of a node's %d cores idle; start more ranks, or bind them more widely, as "
-            "with "
-            "mpirun --bind-to socket",
+            "with mpirun --bind-to socket",
             worst[IDLE], placement.granted_cores);
     if (worst[CROWDED] > 0)
         say("A rank has more threads than cores of its own, which is slow; leave OMP_NUM_THREADS unset");

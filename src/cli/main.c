@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/alarm.h"
@@ -103,11 +104,25 @@ static void gpu_failed(const char *message)
     comm_abort(STATUS_FAILED);
 }
 
+/* A process that no launcher started is alone. Open MPI would still take a third of a second to search for
+ * networks and to start a helper. */
+static void hasten_lone_start(void)
+{
+    const char *const launched[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_STEP_ID",
+                                    "ALPS_APP_PE"};
+    for (size_t l = 0; l < sizeof launched / sizeof *launched; l++)
+        if (getenv(launched[l]))
+            return;
+    setenv("OMPI_MCA_pml", "ob1", false);
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+}
+
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails like any other */
     if (argc > 1 && !strcmp(argv[1], "run"))
         alarm_catch_signals(); /* already, since a large job takes long to start */
+    hasten_lone_start();
     comm_start(&argc, &argv);
     memory_on_exhaustion(out_of_memory);
     gpu_on_failure(gpu_failed);

@@ -114,22 +114,45 @@ void decode_vectors(const void *from, Encoding encoding, size_t count, double *c
 
 void encode_integers(const uint64_t *column, Picked picked, Encoding encoding, void *to)
 {
+    if (is_packed(encoding, 4, 1))
+        for (size_t i = 0; i < picked.count; i++)
+            encode_integer(column[picked.index[i]], 4, false, (char *)to + 4 * i);
+    else
+        for (size_t i = 0; i < picked.count; i++)
+            encode_integer(column[picked.index[i]], encoding.size, encoding.swapped,
+                           (char *)to + i * encoding.stride);
+}
+
+SPECIALISED bool encoding_loop(double *const *columns, size_t width, Picked picked, double scale,
+                               Encoding encoding, char *restrict to)
+{
+    const double *const from[3] = {columns[0], columns[width / 2], columns[width - 1]};
+    double largest[3] = {0};
     for (size_t i = 0; i < picked.count; i++)
-        encode_integer(column[picked.index[i]], encoding.size, encoding.swapped,
-                       (char *)to + i * encoding.stride);
+#pragma GCC unroll 3
+        for (size_t k = 0; k < width; k++) {
+            const double value = scale * from[k][picked.index[i]];
+            largest[k] = fabs(value) > largest[k] ? fabs(value) : largest[k];
+            encode_real(value, encoding.size, encoding.swapped, to + i * encoding.stride + k * encoding.size);
+        }
+    return encoding.size == sizeof(double) || !(fmax(fmax(largest[0], largest[1]), largest[2]) > FLT_MAX);
+}
+
+SPECIALISED bool encode_rows(double *const *columns, size_t width, Picked picked, double scale,
+                             Encoding encoding, void *to)
+{
+    if (is_packed(encoding, 8, width))
+        return encoding_loop(columns, width, picked, scale, (Encoding){8, 8 * width, false}, to);
+    if (is_packed(encoding, 4, width))
+        return encoding_loop(columns, width, picked, scale, (Encoding){4, 4 * width, false}, to);
+    if (encoding.size == 4 && encoding.swapped)
+        return encoding_loop(columns, width, picked, scale, (Encoding){4, encoding.stride, true}, to);
+    return encoding_loop(columns, width, picked, scale, encoding, to);
 }
 
 bool encode_reals(double *const *columns, size_t width, Picked picked, double scale, Encoding encoding,
                   void *to)
 {
-    const double largest = encoding.size == sizeof(float) ? FLT_MAX : INFINITY;
-    bool fits = true;
-    for (size_t i = 0; i < picked.count; i++)
-        for (size_t k = 0; k < width; k++) {
-            const double value = scale * columns[k][picked.index[i]];
-            fits &= !(fabs(value) > largest);
-            encode_real(value, encoding.size, encoding.swapped,
-                        (char *)to + i * encoding.stride + k * encoding.size);
-        }
-    return fits;
+    return width == 3 ? encode_rows(columns, 3, picked, scale, encoding, to)
+                      : encode_rows(columns, 1, picked, scale, encoding, to);
 }

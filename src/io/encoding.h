@@ -32,6 +32,6 @@ typedef struct {
 
 void encode_integers(const uint64_t *column, Picked picked, Encoding encoding, void *to);
 
-/* Multiplies by `scale`. False if a number is too large for its size. */
+/* Of one column or three. Multiplies by `scale`. False if a number is too large for its size. */
 bool encode_reals(double *const *columns, size_t width, Picked picked, double scale, Encoding encoding,
                   void *to);

@@ -36,13 +36,13 @@ static void create(const StagedFile *file, uint64_t bytes, Error *error)
                     file->path, strerror(errno));
         return;
     }
-    if (bytes && fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) &&
-        (errno == ENOSPC || errno == EDQUOT))
+    /* Growing it first meets any limit on a file's size. Reserved blocks are also quicker to fill. */
+    if (ftruncate(descriptor, (off_t)bytes) || ftruncate(descriptor, 0))
+        write_failed(file, error);
+    else if (bytes && fallocate(descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)bytes) &&
+             (errno == ENOSPC || errno == EDQUOT))
         error_failure(error, "cannot write %s: %s; make room for %.3g MB", file->path, strerror(errno),
                       (double)bytes / 1e6);
-    else if (ftruncate(descriptor, (off_t)bytes) ||
-             ftruncate(descriptor, 0)) /* against limits on a file's size */
-        write_failed(file, error);
     close(descriptor);
 }
 
@@ -102,9 +102,12 @@ bool flush_to_disk(const char *path)
     return (descriptor < 0 || !close(descriptor)) && flushed;
 }
 
+/* Truncating gives back what was reserved and, as by compression, not needed. */
 static bool put_in_place(const StagedFile *file)
 {
-    if ((file->previous && rename(file->path, file->previous) && errno != ENOENT) ||
+    struct stat status;
+    if (stat(file->partial, &status) || truncate(file->partial, status.st_size) ||
+        (file->previous && rename(file->path, file->previous) && errno != ENOENT) ||
         rename(file->partial, file->path))
         return false;
     char *copy = memory_printf("%s", file->path);

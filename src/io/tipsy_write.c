@@ -29,6 +29,11 @@ static void print_id(uint64_t id, char *line, size_t length)
 {
     char *at = line + length - 1;
     *at = '\n';
+    for (; id >= 100; id /= 100) { /* half as long a chain of divisions */
+        const unsigned pair = (unsigned)(id % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
     do
         *--at = (char)('0' + id % 10);
     while (id /= 10);

@@ -2,14 +2,21 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/memory.h"
+#include "mpi/comm.h"
 #include "mpi/transfer.h"
+
+/* Alone, a piece should stay in the cache. Ranks that write together want megabytes each, which is still far
+ * below the 2 GiB that MPI can count. */
+enum { LONE_PIECE_BODIES = 1 << 14, SHARED_PIECE_BODIES = 1 << 18 };
 
 Pieces pieces_begin(const Output *output, int type, size_t bytes_per_body)
 {
     const Bodies *bodies = output->bodies;
-    const size_t wanted = bodies->count < PIECE_BODIES ? bodies->count : PIECE_BODIES;
+    const size_t most = comm_size() > 1 ? SHARED_PIECE_BODIES : LONE_PIECE_BODIES;
+    const size_t wanted = bodies->count < most ? bodies->count : most;
     Pieces pieces = {
         .bodies = bodies, .type = type, .limit = transfer_chunk(wanted * bytes_per_body) / bytes_per_body};
     pieces.next = output->totals[type] ? 0 : bodies->count;
@@ -25,11 +32,19 @@ bool pieces_next(Pieces *pieces)
 {
     pieces->first_of_type += pieces->picked.count;
     pieces->first_of_file += pieces->picked.count;
-    const Bodies *bodies = pieces->bodies;
+    const uint8_t *types = pieces->bodies->type, type = (uint8_t)pieces->type;
+    uint32_t *index = pieces->index;
+    const size_t end = pieces->bodies->count, limit = pieces->limit;
     size_t count = 0, i = pieces->next;
-    for (; i < bodies->count && count < pieces->limit; i++) {
-        pieces->index[count] = (uint32_t)i;
-        count += bodies->type[i] == pieces->type;
+    while (i < end && count < limit) { /* no body of a stretch can overfill the piece */
+        const size_t stretch_end = end - i < limit - count ? end : i + (limit - count);
+        if (!memcmp(types + i, types + i + 1, stretch_end - i - 1) && types[i] == type)
+            while (i < stretch_end)
+                index[count++] = (uint32_t)i++;
+        for (; i < stretch_end; i++) {
+            index[count] = (uint32_t)i;
+            count += types[i] == type;
+        }
     }
     pieces->next = i;
     pieces->picked = (Picked){pieces->index, count};

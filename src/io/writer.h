@@ -28,9 +28,6 @@ bool gadget_write(const Output *output, Error *error);
 bool tipsy_write(const Output *output, Error *error);
 bool text_write(const Output *output, Error *error);
 
-/* Keeps buffers in the cache, and every transfer far below the 2 GiB that MPI can count. */
-enum { PIECE_BODIES = 1 << 15 };
-
 /* Goes through this rank's bodies of one type, a piece at a time. */
 typedef struct {
     Picked picked;
