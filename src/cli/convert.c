@@ -3,8 +3,8 @@
 #include <omp.h>
 
 #include "cli/commands.h"
+#include "cli/origin.h"
 #include "cli/say.h"
-#include "cli/start.h"
 #include "gravity/bounds.h"
 #include "mpi/comm.h"
 
@@ -31,7 +31,7 @@ bool command_convert(const Arguments *arguments, Error *error)
     Snapshot snapshot;
     SnapshotSource source;
     if (!snapshot_check_output(arguments->output, parameters, error) ||
-        !start_bodies(parameters, &snapshot, &source, error))
+        !origin_load(parameters, STORED_BYTES_PER_BODY, &snapshot, &source, error))
         return false;
     if (!units_known(snapshot.header.units))
         say("%s does not state its units, so neither will %s; units.system would add them",
@@ -55,6 +55,6 @@ bool command_ic(const Arguments *arguments, Error *error)
 {
     if (!arguments->output)
         return error_input(error, "ic needs a file to write; add -o OUT.hdf5");
-    start_derive_softening(arguments->parameters);
+    origin_derive_softening(arguments->parameters);
     return command_convert(arguments, error);
 }

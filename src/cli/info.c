@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/origin.h"
 #include "cli/say.h"
-#include "cli/start.h"
 #include "mpi/comm.h"
 
 /* Of one column, over all ranks. */
@@ -89,7 +89,7 @@ bool command_info(const Arguments *arguments, Error *error)
 {
     Snapshot snapshot;
     SnapshotSource source;
-    if (!start_bodies(arguments->parameters, &snapshot, &source, error))
+    if (!origin_load(arguments->parameters, STORED_BYTES_PER_BODY, &snapshot, &source, error))
         return false;
     const Summary summary = summarise(snapshot.bodies);
     say("Read %" PRIu64 " bodies in %.3g s", summary.total, source.seconds);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/start.h"
+#include "cli/origin.h"
 #include "core/memory.h"
 #include "core/paths.h"
 #include "mpi/comm.h"
@@ -43,5 +43,5 @@ bool past_run_snapshot(const char *path, Parameters *parameters, Snapshot *snaps
     SnapshotSource source;
     *snapshot = (Snapshot){0};
     return parameters_set(parameters, text_of("input.file"), text_of(path), 0, error) &&
-           start_bodies(parameters, snapshot, &source, error);
+           origin_load(parameters, STORED_BYTES_PER_BODY, snapshot, &source, error);
 }
