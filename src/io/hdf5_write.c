@@ -2,6 +2,7 @@
  * until the others have heard of it. */
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "io/hdf5_header.h"
 #include "io/hdf5_shared.h"
@@ -147,6 +148,9 @@ bool hdf5_write(const Output *output, Error *error)
     if (!staged_begin_tagged(&file, output->path, hdf5_size(output), error))
         return false;
     file.durable = output->durable;
+    if (output->parameters->output.compression &&
+        comm_rank() == 0) /* it would not use all that is reserved */
+        hdf5_expect(!truncate(file.partial, 0), output->path, error);
     write_file(file.partial, output, error);
     return staged_finish(&file, error);
 }

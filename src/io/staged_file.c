@@ -102,12 +102,9 @@ bool flush_to_disk(const char *path)
     return (descriptor < 0 || !close(descriptor)) && flushed;
 }
 
-/* Truncating gives back what was reserved and, as by compression, not needed. */
 static bool put_in_place(const StagedFile *file)
 {
-    struct stat status;
-    if (stat(file->partial, &status) || truncate(file->partial, status.st_size) ||
-        (file->previous && rename(file->path, file->previous) && errno != ENOENT) ||
+    if ((file->previous && rename(file->path, file->previous) && errno != ENOENT) ||
         rename(file->partial, file->path))
         return false;
     char *copy = memory_printf("%s", file->path);

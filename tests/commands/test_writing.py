@@ -151,3 +151,9 @@ def test_a_name_that_tells_no_format_needs_the_key(orbis):
     assert "output.format" in orbis.refusal("convert", "in", "out.dat")
     orbis("convert", "in", "out.dat", "output.format=gadget2")
     assert "GADGET format 2" in orbis("info", "out.dat").stdout
+
+
+def test_a_compressed_file_gives_back_the_room_that_it_reserved(orbis):
+    orbis("ic", "units.system=nbody", "galaxy.a.bodies=2e4", "output.compression=1", "-o", "out.hdf5")
+    status = (orbis.folder / "out.hdf5").stat()
+    assert status.st_blocks * 512 < 1.1 * status.st_size
