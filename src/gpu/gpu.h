@@ -46,6 +46,7 @@ typedef enum {
     STEP_NEAR_TEST,    /* test 32 sources for M2P */
     STEP_NEAREST,      /* their distances from one body */
     STEP_M2P,          /* for 32 pairs of node and body */
+    STEP_QUADRUPOLE,   /* the same, for nodes whose higher moments do not matter */
     STEP_LOAD,         /* 32 bodies into shared memory */
     STEP_PLAIN_PAIR,   /* 32 pairs of bodies */
     STEP_SPECIAL_PAIR, /* up to 32 pairs that the spline reaches, or that coincide */

@@ -167,7 +167,7 @@ static void sweep(Gpu *gpu, int power, double deadline)
            "batches largest leaf levels submerged spare   walk ms      p99    sink far_test    m2l     p2l  "
            "gather near_test "
            "nearest"
-           "   m2p    load   plain special  spline handovers\n",
+           "   m2p    quad    load   plain special  spline handovers\n",
            power);
     Bodies *bodies = make_bodies(&inputs[0], (size_t)1 << power);
     const GpuTuning usual = gpu->tuning;

@@ -28,9 +28,15 @@ DEVICE_INLINE void receive(Receiver *to, const float field[FIELD_SIZE])
     }
 }
 
-template <bool reached>
+/* Sources of M2P are listed in this order, and each kind has a loop of its own. */
+enum SeriesKind { SERIES_REACHED, SERIES_FULL, SERIES_QUADRUPOLE };
+
+template <SeriesKind kind>
 DEVICE_INLINE void apply_multipoles(const WalkTask &task, unsigned first, unsigned end, Receiver *to)
 {
+    constexpr bool reached = kind == SERIES_REACHED, quadrupole = kind == SERIES_QUADRUPOLE;
+    if (first == end)
+        return;
     float field[FIELD_SIZE] = {}, newton[ORDER + 1];
     newton_derivatives(DERIVATIVES, newton);
 #pragma unroll 1
@@ -45,39 +51,47 @@ DEVICE_INLINE void apply_multipoles(const WalkTask &task, unsigned first, unsign
         else
             cast_ray(kernel, reached, DERIVATIVES, x, y, z, term[5], &ray);
         const float potential = term[4] * ray.u;
-        m2p(ray.x, ray.y, ray.z, reached || SHORT_RANGE ? ray.g : newton, potential, potential * ray.u,
-            term[3] * ray.u, term + MULTIPOLE_HEAD, field);
+        (quadrupole ? m2p_quadrupole : m2p)(ray.x, ray.y, ray.z, reached || SHORT_RANGE ? ray.g : newton,
+                                            potential, potential * ray.u, term[3] * ray.u,
+                                            term + MULTIPOLE_HEAD, field);
     }
     receive(to, field);
-    count_steps(STEP_M2P, (end - first + to->slices - 1) * to->width / WARP);
+    count_steps(quadrupole ? STEP_QUADRUPOLE : STEP_M2P, (end - first + to->slices - 1) * to->width / WARP);
 }
 
-/* Those that the spline reaches come first. Returns their number in all. */
-DEVICE_INLINE unsigned add_multipoles(const WalkTask &task, uint32_t id, const Nodes &source, bool whole,
-                                      float nearest2, Receiver *to)
+/* Returns their price. */
+DEVICE_INLINE float add_multipoles(const WalkTask &task, uint32_t id, const Nodes &source, bool whole,
+                                   float nearest2, Receiver *to)
 {
     const unsigned lanes = lanes_where(whole);
     if (!lanes)
         return 0;
     const bool reached =
         whole && task.method.kernel == KERNEL_SPLINE && within_spline(nearest2, source.softening);
-    const unsigned reached_lanes = lanes_where(reached), reached_count = __popc(reached_lanes);
+    const bool quadrupole = ORDER > 4 && whole && !reached &&
+                            accept_quadrupole(rule_of(task), &source, nearest2, workspace().sink.limit);
+    const unsigned reached_lanes = lanes_where(reached),
+                   quadrupole_lanes = ORDER > 4 ? lanes_where(quadrupole) : 0;
+    const unsigned reached_end = __popc(reached_lanes), full_end = __popc(lanes & ~quadrupole_lanes);
     if (whole) {
         float moments[STRIDE + 1];
         float term[MULTIPOLE_SIZE] = {source.x,      source.y,    source.z,
                                       source.radius, source.mass, source.softening};
         load_moments(task, id, moments);
         m2p_prepare(moments, term + MULTIPOLE_HEAD);
-        const unsigned place =
-            reached ? rank_among(reached_lanes) : reached_count + rank_among(lanes & ~reached_lanes);
+        const unsigned place = reached ? rank_among(reached_lanes)
+                               : quadrupole
+                                   ? full_end + rank_among(quadrupole_lanes)
+                                   : reached_end + rank_among(lanes & ~(reached_lanes | quadrupole_lanes));
         store_quads<MULTIPOLE_SIZE>(workspace().near.multipoles[place].term, term);
     }
     __syncwarp();
-    if (reached_count)
-        apply_multipoles<true>(task, 0, reached_count, to);
-    apply_multipoles<false>(task, reached_count, __popc(lanes), to);
+    apply_multipoles<SERIES_REACHED>(task, 0, reached_end, to);
+    apply_multipoles<SERIES_FULL>(task, reached_end, full_end, to);
+    if (ORDER > 4)
+        apply_multipoles<SERIES_QUADRUPOLE>(task, full_end, __popc(lanes), to);
     __syncwarp();
-    return __popc(lanes);
+    return M2P_COST * (float)full_end + QUADRUPOLE_COST * (float)__popc(quadrupole_lanes);
 }
 
 /* For the same reason, pairs take turns among several sums. */
@@ -296,7 +310,7 @@ DEVICE_INLINE bool sum_near_field(const WalkTask &task, const Frame *frame, unsi
         count_steps(STEP_NEAR_TEST, 1);
         if (divisible && (lanes_where(blurred) || (seen > NEAR_BUDGET && !task.method.barnes_hut)))
             return false;
-        *cost += M2P_COST * (float)add_multipoles(task, id, source, whole, nearest2, to);
+        *cost += add_multipoles(task, id, source, whole, nearest2, to);
         *cost += LEAF_SIZE * (float)add_leaf_pairs(task, id, source, rest && source.child == NODE_LEAF, to);
     }
     return !(divisible && lanes_where(to->closest * sink.blur > 1));
