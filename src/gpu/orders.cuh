@@ -22,7 +22,8 @@ struct WalkTask {
     WalkReport *report;
 
     /* These are the walk's own. */
-    char *scratch; /* a share for each warp */
+    char *scratch;
+    unsigned scratch_bytes; /* of each warp */
     void *offers;
     unsigned *offer_places; /* by ticket, from 1; or 0 until it is made */
     unsigned offer_room;

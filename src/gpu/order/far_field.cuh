@@ -128,8 +128,7 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
     FarLists &lists = workspace().far;
     const Sink &sink = workspace().sink;
     Queue queue = {frame->undecided, frame->undecided_count, 0};
-    const unsigned kept_first = frame->kept_end;
-    unsigned kept_end = kept_first, nodes = 0, leaves = 0;
+    unsigned kept_end = frame->kept_end, nodes = 0, leaves = 0;
     float cost = 0;
     while (!is_empty(queue)) {
         if (kept_end + WARP > task.tuning.kept_room)
@@ -162,8 +161,8 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
     }
     __syncwarp();
     if (lane() == 0) {
-        frame->undecided = kept + kept_first;
-        frame->undecided_count = kept_end - kept_first;
+        frame->undecided = kept + frame->kept_end;
+        frame->undecided_count = kept_end - frame->kept_end;
         frame->kept_end = kept_end;
         frame->has_local |= cost > 0;
         frame->cost += cost / (float)bodies;

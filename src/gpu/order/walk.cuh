@@ -225,14 +225,9 @@ DEVICE_INLINE void do_job(const WalkTask &task, Scratch *scratch)
     }
 }
 
-__host__ __device__ inline size_t scratch_bytes(const GpuTuning &tuning)
-{
-    return divide_up(sizeof(Scratch) + tuning.kept_room * sizeof(uint32_t), 128) * 128;
-}
-
 __global__ void __launch_bounds__(WARP, RESIDENT_WARPS) walk_kernel(WalkTask task)
 {
-    Scratch *scratch = (Scratch *)(task.scratch + blockIdx.x * scratch_bytes(task.tuning));
+    Scratch *scratch = (Scratch *)(task.scratch + (size_t)blockIdx.x * task.scratch_bytes);
     if (lane() == 0) {
         Frame *everything = &scratch->frames[0];
         everything->undecided = task.sources.roots;
@@ -263,7 +258,9 @@ void walk(WalkTask task, WalkBlocks *blocks)
     const size_t fitting = (size_t)multiprocessors * (size_t)(resident > 0 ? resident : 1),
                  useful = divide_up(task.sink_count, FEWEST_SINKS_A_WARP);
     const size_t warps = fitting < useful ? fitting : useful;
-    task.scratch = reserve<char>(&blocks->scratch, warps * scratch_bytes(task.tuning));
+    task.scratch_bytes =
+        (unsigned)divide_up(sizeof(Scratch) + task.tuning.kept_room * sizeof(uint32_t), 128) * 128;
+    task.scratch = reserve<char>(&blocks->scratch, warps * task.scratch_bytes);
     task.offer_room = (unsigned)warps * OFFER_ROOM_A_WARP;
     task.offers = reserve<Offer>(&blocks->offers, task.offer_room);
     task.offer_places = zeroed<unsigned>(&blocks->offer_places, task.offer_room);
