@@ -1,15 +1,15 @@
 #include "core/memory.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGES_FROM = 4 << 20 };
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
 static void (*exhaustion_handler)(size_t bytes);
 
@@ -27,13 +27,12 @@ void *memory_allocate(size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
         exhausted(SIZE_MAX);
+    const bool huge = bytes >= 2 * HUGE_PAGE; /* tree walks jump about, and small pages thrash the TLB */
     void *block;
-    if (posix_memalign(&block, ALIGNMENT, bytes + MEMORY_SLACK))
+    if (posix_memalign(&block, huge ? HUGE_PAGE : ALIGNMENT, bytes + MEMORY_SLACK))
         exhausted(bytes);
-    if (bytes >= HUGE_PAGES_FROM) { /* tree walks jump about, and small pages thrash the TLB */
-        const size_t into_page = (uintptr_t)block % (size_t)getpagesize();
-        madvise((char *)block - into_page, bytes + into_page, MADV_HUGEPAGE);
-    }
+    if (huge)
+        madvise(block, bytes, MADV_HUGEPAGE);
     memset((char *)block + bytes, 0, MEMORY_SLACK);
     return block;
 }
