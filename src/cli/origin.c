@@ -1,6 +1,7 @@
 #include "cli/origin.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -174,6 +175,7 @@ static bool generate_galaxies(Parameters *parameters, size_t bytes_per_body, Sna
         comm_sum_counts(source->counts, TYPE_COUNT);
     }
     plan_free(&plan);
+    malloc_trim(0); /* or the models' tables would stay resident */
     return start->bodies != NULL;
 }
 
