@@ -97,9 +97,9 @@ ALWAYS_INLINE int pull_closely(Softened pair, const Row *row, Lanes *sums, Packe
 
 /* Bodies first .. first + ROWS against the packed ones, which are `columns`. A pair's chain of instructions
  * is too long for the processor to overlap, so distances are found two vectors ahead, and their inverses one.
- */
-static void add_rows(const Bodies *bodies, size_t first, Span columns, Packed *restrict packed,
-                     double softening, Kernel kernel)
+ * Where each tile's masses are `alike`, pairs pull with 1, and the sums take the mass afterwards. */
+ALWAYS_INLINE void add_rows(const Bodies *bodies, size_t first, Span columns, Packed *restrict packed,
+                            double softening, Kernel kernel, bool alike)
 {
     const Softened pair = softened_by(kernel, softening);
     const double close2 = close_within2(pair);
@@ -107,8 +107,8 @@ static void add_rows(const Bodies *bodies, size_t first, Span columns, Packed *r
     Row rows[ROWS];
     vdouble r2[ROWS];
     for (size_t r = 0, i = first; r < ROWS; r++, i++) {
-        rows[r] =
-            (Row){{bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]}, bodies->mass[i]};
+        rows[r] = (Row){{bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]},
+                        alike ? 1 : bodies->mass[i]};
         r2[r] = distance2(packed, &rows[r], pair.core2);
     }
     Lanes sums[ROWS] = {0};
@@ -117,6 +117,7 @@ static void add_rows(const Bodies *bodies, size_t first, Span columns, Packed *r
     size_t close_count = 0;
     for (size_t v = 0; v <= vectors; v++) {
         Packed *behind = packed - 1 + v, column = *behind;
+        column.mass = alike ? 1 + (vdouble){0} : column.mass;
         int any_close = 0;
 #pragma GCC unroll 8
         for (int r = 0; r < ROWS; r++) {
@@ -142,8 +143,11 @@ static void add_rows(const Bodies *bodies, size_t first, Span columns, Packed *r
                     columns.first + (size_t)(close[c] * DOUBLE_LANES + __builtin_ctz((unsigned)same));
                 add_both_ways(bodies, (Span){first + r, first + r + 1}, (Span){j, j + 1}, softening, kernel);
             }
+        const double mass = alike ? bodies->mass[columns.first] : 1;
         ExactSum sum = {0};
-        add_lanes(&sums[r], &sum);
+        add_lanes(&(Lanes){mass * sums[r].x, mass * sums[r].y, mass * sums[r].z, mass * sums[r].potential,
+                           sums[r].pull},
+                  &sum);
         add_to_results(bodies, first + r, &sum, 0, softening);
     }
 }
@@ -153,25 +157,36 @@ static Span whole_multiple(Span span, size_t of)
     return (Span){span.first, span.end - (span.end - span.first) % of};
 }
 
+static bool masses_are_alike(const Bodies *bodies, Span span)
+{
+    return !memcmp(bodies->mass + span.first, bodies->mass + span.first + 1,
+                   (span.end - span.first - 1) * sizeof(double));
+}
+
 static void add_between(const Bodies *bodies, const Group *a, const Group *b, Kernel kernel)
 {
     const double softening = fmax(a->softening, b->softening);
     const Span rows = whole_multiple(a->span, ROWS), columns = whole_multiple(b->span, DOUBLE_LANES);
+    const bool alike = masses_are_alike(bodies, a->span) && masses_are_alike(bodies, b->span);
     Packed room[TILE_VECTORS + 3], *packed = room + 1, *column = packed;
     for (size_t j = columns.first; j < columns.end; j += DOUBLE_LANES, column++) {
-        column->mass = load_doubles(bodies->mass + j);
+        column->mass = alike ? 1 + (vdouble){0} : load_doubles(bodies->mass + j);
         column->field[0] = column->field[1] = column->field[2] = column->field[3] = (vdouble){0};
         for (int k = 0; k < 3; k++)
             column->position[k] = load_doubles(bodies->position[k] + j);
     }
     room[0] = column[0] = column[1] = (Packed){0}; /* for the first and last rounds of add_rows */
     for (size_t i = rows.first; i < rows.end; i += ROWS)
-        add_rows(bodies, i, columns, packed, softening, kernel);
+        if (alike)
+            add_rows(bodies, i, columns, packed, softening, kernel, true);
+        else
+            add_rows(bodies, i, columns, packed, softening, kernel, false);
+    const double mass = alike ? bodies->mass[rows.first] : 1;
     column = packed;
     for (size_t j = columns.first; j < columns.end; j += DOUBLE_LANES, column++)
         for (int k = 0; k < 4; k++)
             *(vdouble_unaligned *)((k < 3 ? bodies->acceleration[k] : bodies->potential) + j) +=
-                column->field[k];
+                mass * column->field[k];
     add_both_ways(bodies, (Span){rows.end, a->span.end}, columns, softening, kernel);
     add_both_ways(bodies, a->span, (Span){columns.end, b->span.end}, softening, kernel);
 }
