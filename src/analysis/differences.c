@@ -8,15 +8,38 @@
 #include "core/box.h"
 #include "core/memory.h"
 #include "core/random.h"
+#include "core/vector.h"
 #include "mpi/comm.h"
 #include "mpi/exact_mean.h"
 #include "mpi/migrate.h"
 
-static int by_id(const void *a, const void *b, void *ids)
+enum { DIGIT_BITS = 12, DIGITS = 1 << DIGIT_BITS };
+
+/* A radix sort, from the lowest digit up to the highest in which any IDs differ. */
+static void sort_by_id(Bodies *bodies)
 {
-    const uint64_t first = ((uint64_t *)ids)[*(const uint32_t *)a],
-                   second = ((uint64_t *)ids)[*(const uint32_t *)b];
-    return (first > second) - (first < second);
+    const size_t count = bodies->count;
+    uint64_t *ids[2] = {(uint64_t *)bodies->acceleration[0], (uint64_t *)bodies->acceleration[1]}, varied = 0;
+    uint32_t *order[2] = {(uint32_t *)bodies->acceleration[2], (uint32_t *)bodies->acceleration[2] + count};
+    for (size_t i = 0; i < count; i++) {
+        ids[0][i] = bodies->id[i];
+        order[0][i] = (uint32_t)i;
+        varied |= bodies->id[i] ^ bodies->id[0];
+    }
+    int from = 0;
+    for (int shift = 0; shift < 64 && varied >> shift; shift += DIGIT_BITS, from = !from) {
+        uint32_t next[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[1 + (ids[from][i] >> shift) % DIGITS]++;
+        for (size_t digit = 1; digit < DIGITS; digit++)
+            next[digit] += next[digit - 1];
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t place = next[(ids[from][i] >> shift) % DIGITS]++;
+            ids[!from][place] = ids[from][i];
+            order[!from][place] = order[from][i];
+        }
+    }
+    bodies_permute(bodies, order[from]);
 }
 
 /* Sends each body to the rank that its ID chooses, and puts those of a rank in order. */
@@ -30,12 +53,7 @@ static bool arrange(Bodies *bodies, const char *name, Error *error)
     free(destination);
     if (!moved)
         return false;
-    uint32_t *order = memory_allocate(bodies->count, sizeof *order);
-    for (size_t i = 0; i < bodies->count; i++)
-        order[i] = (uint32_t)i;
-    qsort_r(order, bodies->count, sizeof *order, by_id, bodies->id);
-    bodies_permute(bodies, order);
-    free(order);
+    sort_by_id(bodies);
     for (size_t i = 1; i < bodies->count; i++)
         if (bodies->id[i] == bodies->id[i - 1])
             error_input(error,
@@ -60,8 +78,10 @@ static void keep_matches(Bodies *const sets[2])
         b += second <= first;
     }
     for (int s = 0; s < 2; s++) {
-        bodies_resize(sets[s], count);
-        bodies_permute(sets[s], kept[s]);
+        if (count < sets[s]->count) {
+            bodies_resize(sets[s], count);
+            bodies_permute(sets[s], kept[s]);
+        }
         free(kept[s]);
     }
 }
@@ -85,8 +105,10 @@ static Difference difference_of(double *const a[3], double *const b[3], double b
     Difference difference = {.scale = spread_of(a, all, lengths)};
     double own_largest = -1;
     for (size_t i = 0; i < bodies->count; i++) {
-        lengths[i] = hypot(hypot(box_nearest(a[0][i] - b[0][i], box), box_nearest(a[1][i] - b[1][i], box)),
-                           box_nearest(a[2][i] - b[2][i], box));
+        double offset[3];
+        for (int k = 0; k < 3; k++)
+            offset[k] = box_nearest(a[k][i] - b[k][i], box);
+        lengths[i] = sqrt(vector_dot(offset, offset));
         if (lengths[i] > own_largest) {
             own_largest = difference.largest = lengths[i];
             difference.largest_id = bodies->id[i];

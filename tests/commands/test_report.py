@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from galaxy_tools import NBODY, keys, length, read_log, read_png, write_table
+from snapshot_files import make_bodies, write_hdf5
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "ics").glob("*.ini"))
 PAIR = [NBODY, *keys("galaxy.a", bodies=400), *keys("galaxy.b", bodies=400), "orbit.pericentre=1"]
@@ -115,6 +116,17 @@ def test_compare_matches_bodies_by_id(orbis, ranks):
 
     (orbis.folder / "b.txt").write_text("".join([head, *rows, rows[7]]))
     assert "several bodies with the ID 8" in orbis.refusal("compare", "a.txt", "b.txt", ranks=ranks)
+
+
+@pytest.mark.parametrize("bits", [12, 25, 64])
+def test_compare_matches_ids_of_any_width(orbis, bits):
+    random, bodies = np.random.default_rng(bits), make_bodies((0, 3000))
+    bodies["id"] = random.permutation(4096)[:3000].astype("u8") << np.uint64(bits - 12)
+    bodies["id"] |= random.integers(0, 2 ** (bits - 12), 3000, "u8")
+    write_hdf5(orbis.folder / "a", bodies)
+    write_hdf5(orbis.folder / "b", random.permutation(bodies)[:2900])
+    result = json.loads(orbis("compare", "a", "b").stdout)
+    assert (result["bodies"], result["only_in_a"], result["position"]["max"]) == (2900, 100, 0)
 
 
 def test_compare_takes_a_run_for_its_last_snapshot(orbis):
