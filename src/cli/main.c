@@ -104,8 +104,8 @@ static void gpu_failed(const char *message)
     comm_abort(STATUS_FAILED);
 }
 
-/* A process that no launcher started is alone. Open MPI would still take a third of a second to search for
- * networks and to start a helper. */
+/* A process that no launcher started is alone, but Open MPI would still spend a fifth of a second searching
+ * for networks. Its helper must stay: lone processes without one remove each other's session folder. */
 static void hasten_lone_start(void)
 {
     const char *const launched[] = {"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "SLURM_STEP_ID",
@@ -114,7 +114,6 @@ static void hasten_lone_start(void)
         if (getenv(launched[l]))
             return;
     setenv("OMPI_MCA_pml", "ob1", false);
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
 }
 
 int main(int argc, char **argv)
