@@ -24,7 +24,7 @@ static __global__ void __launch_bounds__(TARGET_THREADS) slice_kernel(Summing ta
     const Target target = task.targets[t];
     const double softening = fmax(task.softening, target.softening), reach = SPLINE_REACH * softening;
     const double core2 = task.kernel == KERNEL_PLUMMER ? softening * softening : 0;
-    const double close2 = task.kernel == KERNEL_PLUMMER ? core2 : reach * reach;
+    const double close2 = task.kernel == KERNEL_PLUMMER ? 2 * core2 : reach * reach;
     const size_t length = span_length(task.run), end = task.run.first + (slice + 1) * length / task.slices;
     ExactSum sum = {};
 #pragma unroll 2

@@ -42,6 +42,7 @@ void tree_forces_start(TreeForces *tree)
         tree->strictness[type] =
             fmin(1, fmax((double)counts[type] / (RARE * (double)counts[TYPE_COUNT]), MOST_TIGHTENING));
     tree->method.mass_scale = scale_to(tree->total_mass, MASS_EXPONENT);
+    tree->method.body_mass = ldexpf(1, MASS_EXPONENT) / (float)counts[TYPE_COUNT];
     const GravitySettings *settings = tree->settings;
     if (settings->box > 0)
         tree->pull_per_mass = settings->constant * ewald_usual_pull(settings->box, counts[TYPE_COUNT]);

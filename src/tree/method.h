@@ -23,6 +23,7 @@ typedef struct {
     float theta;      /* no node is used whole at a wider angle */
     double tolerance; /* the error allowed to one interaction, over the sink's force scale; may be infinite */
     float rounding;   /* the relative error that rounding of coordinates may cause */
+    float body_mass;  /* roughly the mean, in the solver's units */
 
     /* The solver's units: powers of two that multiply the user's values. G is 1. */
     double length_scale, mass_scale;

@@ -52,6 +52,20 @@ static TestBody clump_in_void(size_t i, size_t n)
 }
 static TestBody nested(size_t i, size_t n) { return scaled(plummer(i, n), pow(100, -(double)(i % 4)), 0.5); }
 static TestBody binaries(size_t i, size_t n) { return scaled(plummer(i / 2, n), 1, 1e-9 * (double)(i % 2)); }
+static TestBody knots(size_t i, size_t n)
+{
+    TestBody body = plummer(i / 20, n);
+    for (int k = 0; k < 3; k++)
+        body.position[k] += 1e-7 * uniform(i, 4 + k);
+    return body;
+}
+static TestBody threads(size_t i, size_t n)
+{
+    TestBody body = plummer(i / 50, n);
+    for (int k = 0; k < 3; k++)
+        body.position[k] += 1e-4 * (double)(i % 50) * uniform(i / 50, 4 + k);
+    return body;
+}
 static TestBody tracers_in_shell(size_t i, size_t n)
 {
     return i % 4 ? at_radius(i, 1, 1.0 / n)
@@ -120,6 +134,8 @@ const Shape shapes[] = {
     {"clump in a void", 2000, ALL(1e-5), clump_in_void},
     {"nested clumps", 2400, ALL(1e-9), nested},
     {"binaries", 2000, ALL(0), binaries},
+    {"knots within the softening", 1000, ALL(1e-3), knots},
+    {"threads", 1000, ALL(1e-6), threads},
     {"straddling binary", 2000, ALL(1e-12), straddling_binary},
     {"tracers in a shell", 2400, ALL(0.01), tracers_in_shell},
     {"one mass", 1000, ALL(0.01), one_mass},

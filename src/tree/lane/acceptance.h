@@ -41,10 +41,23 @@ static inline float blur_of(float radius, const Method *method)
     return 0x1p-23F * radius / method->rounding;
 }
 
+/* Where forces cancel, or softening makes them small, rounding can pass the limit in wider pairs too. Evenly
+ * spaced bodies are spared the splitting that follows, until the tolerance has fallen far without helping. */
+static inline void widen_blur(Sink *sink, const Method *method)
+{
+    const float cube = 0x1p-22F * sink->radius * method->body_mass / sink->limit;
+    if (!(cube > sink->blur * sink->blur * sink->blur))
+        return;
+    const float most = sink->radius * larger(0.25F, 0.005F * method->rounding / (float)method->tolerance);
+    sink->blur = larger(sink->blur, fminf(cbrtf(cube), most));
+}
+
 /* Completes a sink whose radius and limit are known. */
 static inline void set_sink_limits(Sink *sink, size_t count, const Method *method)
 {
     sink->blur = blur_of(sink->radius, method);
+    if (count <= LARGE_SINK)
+        widen_blur(sink, method);
     sink->far_limit =
         count > LARGE_SINK ? sink->limit * sqrtf((float)LARGE_SINK / (float)count) : sink->limit;
 }

@@ -1,6 +1,8 @@
 /* Pairs in double precision, a vector of sources against one target. */
 #pragma once
 
+#include <float.h>
+
 #include "tree/exact_pair.h"
 #include "tree/vector/simd.h"
 
@@ -39,16 +41,15 @@ typedef struct {
 /* Beyond the spline's reach, where u is the inverse root of the squared distance. */
 ALWAYS_INLINE PairLaw distant_law(vdouble u) { return (PairLaw){u, 1 + (vdouble){0}, -1 + (vdouble){0}}; }
 
-/* At any distance, which it gives as `r`. Pairs at one position, which exact_add_pair must take, get u = 0.
- */
-ALWAYS_INLINE PairLaw close_law(vdouble r2, Softened pair, vdouble *r)
+/* At any distance. Pairs at one position, which exact_add_pair must take, get u = 0. */
+ALWAYS_INLINE PairLaw close_law(vdouble r2, Softened pair)
 {
     const vlong apart = r2 > pair.core2;
     const PairLaw law = distant_law(exact_inverse_root(choose_doubles(apart, r2, r2 + 1)));
-    *r = r2 * law.u;
+    const vdouble r = r2 * law.u;
     const double per_reach = pair.reach > 0 ? 1 / pair.reach : 0;
-    const vdouble s = 2 * per_reach * *r, t = 1 - per_reach * *r, zero = {0};
-    const vlong inner = *r < pair.reach / 2, reached = *r < pair.reach;
+    const vdouble s = 2 * per_reach * r, t = 1 - per_reach * r, zero = {0};
+    const vlong inner = r < pair.reach / 2, reached = r < pair.reach;
     return (PairLaw){choose_doubles(apart, choose_doubles(inner, 2 * per_reach + zero, law.u), zero),
                      choose_doubles(inner, SPLINE_INNER_0(double, s, 0),
                                     choose_doubles(reached, SPLINE_OUTER_0(double, t), law.g0)),
@@ -59,8 +60,9 @@ ALWAYS_INLINE PairLaw close_law(vdouble r2, Softened pair, vdouble *r)
 /* Any pairs but those at one position, whose lanes it returns. */
 ALWAYS_INLINE int add_close(Lanes *sums, const vdouble offset[3], vdouble r2, vdouble mass, Softened pair)
 {
-    vdouble r;
-    const PairLaw law = close_law(r2, pair, &r);
+    const PairLaw law = close_law(r2, pair);
+    const vdouble bare2 = offset[0] * offset[0] + offset[1] * offset[1] + offset[2] * offset[2];
+    const vdouble r = bare2 * exact_inverse_root(bare2 + DBL_MIN);
     const vdouble mu = mass * law.u, f = -law.g1 * mu * law.u * law.u;
     *sums = (Lanes){sums->x + f * offset[0], sums->y + f * offset[1], sums->z + f * offset[2],
                     sums->potential + law.g0 * mu, sums->pull + f * r};

@@ -91,7 +91,7 @@ ALWAYS_INLINE void pull_together(PairLaw law, const Row *row, Lanes *sums, Packe
 ALWAYS_INLINE int pull_closely(Softened pair, const Row *row, Lanes *sums, Packed *column)
 {
     const vdouble r2 = distance2(column, row, pair.core2);
-    pull_together(close_law(r2, pair, &(vdouble){0}), row, sums, column);
+    pull_together(close_law(r2, pair), row, sums, column);
     return bits_at_most(r2, pair.core2);
 }
 

@@ -9,7 +9,8 @@ void FOR_ISA(exact_add_block)(const Bodies *bodies, Span block, double softening
                               const Target *target, ExactSum *sum)
 {
     const Softened pair = softened_by(kernel, softening);
-    const double core2 = pair.core2, close2 = close_within2(pair);
+    /* Within a Plummer core, mass u^2 would overstate a pull's size. */
+    const double core2 = pair.core2, close2 = close_within2(pair) + core2;
     const double *xs = bodies->position[0], *ys = bodies->position[1], *zs = bodies->position[2];
     const double *masses = bodies->mass, at_x = target->position[0], at_y = target->position[1],
                  at_z = target->position[2];

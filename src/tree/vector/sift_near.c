@@ -67,7 +67,7 @@ ALWAYS_INLINE Verdict judge(const Method *method, Acceptance rule, const Sink *s
         const unsigned paired = valid & ~(verdict.cut_off | verdict.whole | parents);
         lists->pair_reach = maximum(lists->pair_reach, where(bits_mask(paired), reach));
     }
-    const float blur = blur_of(gathered_at, method);
+    const float blur = larger(blur_of(gathered_at, method), sink->blur);
     const unsigned suspect = mask_bits(less(nearest2, splat(blur * blur))) & valid & verdict.whole;
     if (suspect)
         lists->blurred |= suspect & mask_bits(is_blurred(rule, source, nearest2, gathered_at, blur, limit));
