@@ -256,7 +256,7 @@ static bool first_walks(Gravity *gravity, GravityRequest request, Error *error)
     if (gravity->solver == SOLVER_FMM) {
         if (!walk(gravity, request, error))
             return false;
-        promise_set_tolerance(&gravity->tree.method, gravity->settings.accuracy);
+        promise_set_tolerance(&gravity->tree.method, &gravity->settings);
     }
     for (int round = 0; round < SETTLING_ROUNDS; round++) {
         if (!walk(gravity, request, error))
@@ -406,7 +406,7 @@ bool gravity_resume(Gravity *gravity, int level, bool same_ranks, Error *error)
     Method *method = &gravity->tree.method;
     if (gravity->solver == SOLVER_FMM) {
         const double tolerance = method->tolerance;
-        promise_set_tolerance(method, gravity->settings.accuracy);
+        promise_set_tolerance(method, &gravity->settings);
         if (gravity->checked_accuracy == gravity->settings.accuracy)
             method->tolerance = tolerance;
         gravity->state.tolerance = method->tolerance;

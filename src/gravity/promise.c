@@ -28,11 +28,10 @@ enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_
 #define FUTILE_TOLERANCE 0.01
 #define TIGHTEST_TOLERANCE 1e-6
 
-/* Opening angles. The first is for convergence alone. At high orders it would save nothing, and a narrower
- * one keeps potentials right where strong forces allow distant sources large errors. The last is for the
- * first walk. */
+/* Opening angles. The first is for convergence alone. The second keeps potentials right where strong forces
+ * allow distant sources large errors, as in a box's haloes; at high orders it costs nothing. */
 #define WIDEST_ANGLE 0.9F
-#define HIGH_ORDER_ANGLE 0.8F
+#define CAREFUL_ANGLE 0.8F
 #define FIRST_ANGLE 0.7F
 
 /* The quickest order, as measured. */
@@ -52,10 +51,10 @@ Method promise_first_method(const GravitySettings *settings)
                     .rounding = (float)settings->accuracy / 2};
 }
 
-void promise_set_tolerance(Method *method, double accuracy)
+void promise_set_tolerance(Method *method, const GravitySettings *settings)
 {
-    method->theta = method->order > 5 ? HIGH_ORDER_ANGLE : WIDEST_ANGLE;
-    method->tolerance = FIRST_TOLERANCE * accuracy;
+    method->theta = method->order > 5 || settings->box > 0 ? CAREFUL_ANGLE : WIDEST_ANGLE;
+    method->tolerance = FIRST_TOLERANCE * settings->accuracy;
 }
 
 bool promise_is_due(double interactions, uint64_t bodies, bool periodic)

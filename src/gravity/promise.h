@@ -10,7 +10,7 @@
 Method promise_first_method(const GravitySettings *settings);
 
 /* For the walks after that one. */
-void promise_set_tolerance(Method *method, double accuracy);
+void promise_set_tolerance(Method *method, const GravitySettings *settings);
 
 /* Whether a check is worth its cost, after so many interactions on all ranks. */
 bool promise_is_due(double interactions, uint64_t bodies, bool periodic);
