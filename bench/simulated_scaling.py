@@ -50,12 +50,9 @@ SETTINGS = {
 }
 
 # The ranks share one heap. If it shrank, each would pay for faulting in the pages that another had freed.
-# Its pages are huge, since one TLB serves them all.
-HEAP = {"trim_threshold": 1 << 40, "mmap_max": 0, "hugetlb": 1}
-ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{key}={value}" for key, value in HEAP.items()),
-}
+# Its pages are huge, since one TLB serves them all. Start-up is not timed, and rather saves memory.
+TIMED_HEAP = {"trim_threshold": 1 << 40, "mmap_max": 0, "hugetlb": 1}
+LEAN_HEAP = {"mmap_threshold": 1 << 18, "mmap_max": 50000}
 
 
 def collision(bodies: int) -> list[str]:
@@ -92,16 +89,21 @@ def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
     if (folder / "jobs.csv").exists():
         return
 
-    def run(*keys: str) -> None:
+    def run(heap: dict[str, int], *keys: str) -> None:
         problem = [*PROBLEMS[options.problem](bodies), f"output.dir={folder}", *keys, *options.set]
-        places = {"SIMULATED_STATE": str(start), "SIMULATED_TIMES": str(times)}
+        environment = {
+            "OMP_NUM_THREADS": "1",
+            "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{key}={value}" for key, value in heap.items()),
+            "SIMULATED_STATE": str(start),
+            "SIMULATED_TIMES": str(times),
+        }
         command = [*launcher(options, ranks, scratch), "run", *problem]
-        subprocess.run(command, env=os.environ | ENVIRONMENT | places, check=True)
+        subprocess.run(command, env=os.environ | environment, check=True)
 
     times.mkdir()
     if not (start / "run").exists():
         start.mkdir(parents=True, exist_ok=True)
-        run("time.max_steps=1", "checkpoint.final=yes")
+        run(LEAN_HEAP, "time.max_steps=1", "checkpoint.final=yes")
         (folder / "jobs.csv").unlink()
         (folder / "levels.csv").unlink()
         shutil.move(folder, start / "run")
@@ -110,7 +112,7 @@ def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
     for _ in range(options.repeats):
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(start / "run", folder)
-        run(f"time.max_steps={options.steps + 2}")
+        run(TIMED_HEAP, f"time.max_steps={options.steps + 2}")
     shutil.move(times, folder)
 
 

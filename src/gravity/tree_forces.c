@@ -155,8 +155,8 @@ void tree_forces_walk(TreeForces *tree)
         timers_charge(tree->timers, PHASE_EXCHANGE);
         tree->steps->walk_remote(tree, remote, exchange);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
-        const size_t bytes = exchange_finish(exchange);
-        tree->overhead = tree->residence->gpu ? 0 : BYTE_PRICE * (double)bytes; /* a GPU's host does that */
+        const double price = exchange_finish(exchange);
+        tree->overhead = tree->residence->gpu ? 0 : price; /* a GPU's host does that */
         timers_charge(tree->timers, PHASE_WAIT);
     }
     if (tree_forces_has_mesh(tree))

@@ -13,13 +13,19 @@
 /* Below each root. Deep tops spare the ranks of other groups from asking. */
 enum { SOLE_GROUP_LEVELS = 2, TOP_LEVELS = 5 };
 
+/* What a byte costs to prune and copy, in body pairs. Long summaries go to the ranks where forces cancel, whose
+ * work hangs on a few bodies and changes from step to step, so those ranks are given room to spare. */
+#define BYTE_PRICE 2.5
+#define SUMMARY_PRICE 10.0
+
 struct Exchange {
     const Forest *own;
     const Sinks *sinks;
     const Kernels *kernels;
     const Method *method;
     int self;
-    size_t ranks, stage, bytes;
+    size_t ranks, stage;
+    double price;
     Circle circle;
 
     Outline outline;
@@ -40,7 +46,7 @@ static Package package_in(Parcel parcel) { return (Package){parcel.data, parcel.
 
 static void send(Exchange *exchange, Package package, int rank)
 {
-    exchange->bytes += package.bytes;
+    exchange->price += BYTE_PRICE * (double)package.bytes;
     transfer_send(exchange->sending, (Parcel){package.data, package.bytes}, rank);
 }
 
@@ -330,21 +336,23 @@ const Forest *exchange_forest(Exchange *exchange)
     exchange->forest = join_packages(dealings, exchange->ranks, exchange->kernels, exchange->method);
     for (size_t rank = 0; rank < exchange->ranks; rank++) {
         transfer_adopt(exchange->sending, dealings[rank].question.data);
-        exchange->bytes += dealings[rank].top.bytes + dealings[rank].answer.bytes;
+        exchange->price +=
+            (is_mate(exchange, (int)rank) ? BYTE_PRICE : SUMMARY_PRICE) * (double)dealings[rank].top.bytes +
+            BYTE_PRICE * (double)dealings[rank].answer.bytes;
         free(dealings[rank].top.data);
         free(dealings[rank].answer.data);
     }
     return &exchange->forest;
 }
 
-size_t exchange_finish(Exchange *exchange)
+double exchange_finish(Exchange *exchange)
 {
     join_free(&exchange->forest);
     transfer_finish(exchange->sending);
     circle_free(&exchange->circle);
     free(exchange->dealings);
     free(exchange->askers);
-    const size_t bytes = exchange->bytes;
+    const double price = exchange->price;
     free(exchange);
-    return bytes;
+    return price;
 }

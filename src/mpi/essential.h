@@ -19,5 +19,5 @@ void exchange_poll(void *exchange);
 /* After the last stage: what this rank's sinks need of all the others. It lasts until exchange_finish. */
 const Forest *exchange_forest(Exchange *exchange);
 
-/* Waits until the others have taken what they need. Returns the bytes that this rank sent and received. */
-size_t exchange_finish(Exchange *exchange);
+/* Waits until the others have taken what they need. Returns what it all cost this rank, in body pairs. */
+double exchange_finish(Exchange *exchange);

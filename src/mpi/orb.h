@@ -18,9 +18,8 @@ static inline double box_extent(const Box *box)
 }
 
 /* A rank's work in body pairs. Besides its interactions, each active body costs about this much in sifting
- * their sources, and each byte of the exchange that much in pruning, copying and missing the cache. */
+ * their sources. */
 #define ACTIVE_BODY_PRICE 1200
-#define BYTE_PRICE 2.5
 static inline double orb_load(double interactions, double active)
 {
     return interactions + ACTIVE_BODY_PRICE * active;

@@ -54,9 +54,11 @@ static Choice *choose_nodes(const Order *order, Header *header)
         } else {
             chosen = memory_reserve(chosen, &capacity, count + 2, sizeof *chosen);
             chosen[c].child = (int32_t)count + 1;
-            for (int side = 0; side < 2; side++)
+            for (int side = 0; side < 2; side++) {
                 chosen[count++] =
                     (Choice){.node = (uint32_t)(node->child + side), .level = chosen[c].level + 1};
+                __builtin_prefetch(&order->offering.forest->nodes[node->child + side]);
+            }
         }
     }
     header->nodes = count;

@@ -53,4 +53,4 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
 void exchange_poll(void *exchange) { abort(); }
 void exchange_advance(Exchange *exchange) { abort(); }
 const Forest *exchange_forest(Exchange *exchange) { abort(); }
-size_t exchange_finish(Exchange *exchange) { abort(); }
+double exchange_finish(Exchange *exchange) { abort(); }
