@@ -28,6 +28,8 @@ typedef struct {
     uint32_t place; /* in the program, where it ended at a reading of the clock; else 0 */
 } Stretch;
 
+void smpi_execute(double duration); /* lint reads the real MPI's header */
+
 static Stretch *stretches;
 static size_t stretch_count, known_count, capacity;
 static double elapsed, owed;

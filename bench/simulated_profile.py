@@ -2,7 +2,7 @@
 """Which ranks and which code a simulated run waits for.
 
 For each place in the program that reads the clock: the milliseconds of computing since the reading before, on
-the mean rank and on the slowest, and those that the mean rank spent sending and waiting. Means over the steps.
+the mean rank and on the slowest, and those that the mean rank spent sending and waiting, in one step.
 
     bench/simulated_profile.py weak/4194304_bodies_64_ranks
 """

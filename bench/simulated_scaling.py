@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Scaling on a simulated cluster: the real program, with every rank in one process under SimGrid's SMPI.
 
-Computing takes the least processor time that it takes here in some repeats, divided by --speed. There is one rank a node. A message
-costs its sender an overhead and the time of its bytes on the wire, and arrives after the latency; switches
-never congest. Collectives are made of such messages, by algorithms that MPI libraries use.
+Computing takes the least processor time that it takes here in some repeats, divided by --speed. There is one
+rank a node. A message costs its sender an overhead and the time of its bytes on the wire, and arrives after
+the latency; switches never congest. Collectives are made of such messages, as in MPI libraries.
 
     make simulated && bench/simulated_scaling.py weak 65536 --ranks 8 64 -o weak
 """

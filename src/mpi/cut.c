@@ -262,21 +262,11 @@ static void find_position(Search *search)
     free(candidates);
 }
 
-/* Keeps the points that belong to this rank's half of the team, and swaps the others. */
-static void hand_over(Search *search)
+static inline bool is_above_cut(const void *element, const void *context)
 {
-    const int middle = team_middle(search->team);
-    const bool upper = comm_rank() >= middle;
-    Point *points = search->points.data, *leaving = memory_allocate(search->points.count, sizeof *leaving);
-    size_t staying = search->points.count, gone = 0;
-    for (size_t p = staying; p-- > 0;)
-        if (is_below_cut(&search->cut, middle, points[p].position, &points[p].id) == upper) {
-            leaving[gone++] = points[p];
-            points[p] = points[--staying];
-        }
-    search->points.count = staying;
-    team_swap(search->team, &search->points, leaving, gone);
-    free(leaving);
+    const Point *point = element;
+    const Search *search = context;
+    return !is_below_cut(&search->cut, team_middle(search->team), point->position, &point->id);
 }
 
 Cut cut_find(Cargo points, const OrbCut *former, const Box *bounds)
@@ -293,7 +283,7 @@ Cut cut_find(Cargo points, const OrbCut *former, const Box *bounds)
         if (middle == comm_rank())
             own = search.cut;
         if (team_size(search.team) > 2)
-            hand_over(&search);
+            team_sort(search.team, &search.points, sizeof(Point), is_above_cut, &search);
         search.hollow = search.cut.along.axis == AXIS_RADIAL && comm_rank() >= middle;
     }
     free(search.points.data);

@@ -13,8 +13,8 @@
 /* Below each root. Deep tops spare the ranks of other groups from asking. */
 enum { SOLE_GROUP_LEVELS = 2, TOP_LEVELS = 5 };
 
-/* What a byte costs to prune and copy, in body pairs. Long summaries go to the ranks where forces cancel, whose
- * work hangs on a few bodies and changes from step to step, so those ranks are given room to spare. */
+/* What a byte costs to prune and copy, in body pairs. Long summaries go to the ranks where forces cancel,
+ * whose work hangs on a few bodies and changes from step to step, so those ranks are given room to spare. */
 #define BYTE_PRICE 2.5
 #define SUMMARY_PRICE 10.0
 

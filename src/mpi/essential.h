@@ -13,8 +13,8 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
 enum { EXCHANGE_STAGES = 5 };
 void exchange_advance(Exchange *exchange);
 
-/* Fits Walk.poll. */
-void exchange_poll(void *exchange);
+/* Fits Walk.poll, whose context is then the exchange. */
+void exchange_poll(void *context);
 
 /* After the last stage: what this rank's sinks need of all the others. It lasts until exchange_finish. */
 const Forest *exchange_forest(Exchange *exchange);

@@ -66,7 +66,7 @@ static Cargo make_points(const Bodies *bodies, Balance balance, const float *cos
                             fmax(weight, least * (double)(run.end - run.first)),
                             bodies->id[i]};
     }
-    return (Cargo){points, count, 2 * count, sizeof *points};
+    return (Cargo){points, count, 2 * count};
 }
 
 static void cut_by_volume(Cut *cuts, Team team, Box box)

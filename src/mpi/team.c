@@ -42,19 +42,19 @@ static Partners partners_in(Team team)
     return (Partners){partner, {partner, team.end - 1}, 1 + (place == 0 && team_size(team) % 2)};
 }
 
-void team_swap(Team team, Cargo *cargo, const void *leaving, size_t count)
+void team_swap(Team team, Cargo *cargo, size_t size, const void *leaving, size_t count)
 {
     const Partners partners = partners_in(team);
     Transfer *sending = transfer_create();
-    transfer_send(sending, (Parcel){(void *)leaving, count * cargo->size}, partners.target);
+    transfer_send(sending, (Parcel){(void *)leaving, count * size}, partners.target);
     for (int s = 0; s < partners.source_count; s++) {
         const Parcel letter = transfer_receive(NULL, partners.sources[s]);
         if (!letter.data)
             continue;
         const size_t before = cargo->count;
-        cargo->count += letter.bytes / cargo->size;
-        cargo->data = memory_reserve(cargo->data, &cargo->capacity, cargo->count, cargo->size);
-        memcpy((char *)cargo->data + before * cargo->size, letter.data, letter.bytes);
+        cargo->count += letter.bytes / size;
+        cargo->data = memory_reserve(cargo->data, &cargo->capacity, cargo->count, size);
+        memcpy((char *)cargo->data + before * size, letter.data, letter.bytes);
         free(letter.data);
     }
     transfer_finish(sending);

@@ -4,6 +4,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/memory.h"
+#include "mpi/comm.h"
 
 enum { TEAM_DEPTHS = 32 };
 
@@ -32,8 +37,25 @@ void team_sum(Team team, double *values, size_t count);
 
 typedef struct {
     void *data; /* the owner frees it */
-    size_t count, capacity, size;
+    size_t count, capacity;
 } Cargo;
 
 /* Sends these elements to some rank in the other half, and adds those that come from there to the cargo. */
-void team_swap(Team team, Cargo *cargo, const void *leaving, size_t count);
+void team_swap(Team team, Cargo *cargo, size_t size, const void *leaving, size_t count);
+
+/* Moves each element to some rank in the half that it belongs to. */
+static inline void team_sort(Team team, Cargo *cargo, size_t size,
+                             bool (*is_upper)(const void *element, const void *context), const void *context)
+{
+    const bool upper = comm_rank() >= team_middle(team);
+    char *elements = cargo->data, *leaving = memory_allocate(cargo->count, size);
+    size_t staying = cargo->count, gone = 0;
+    for (size_t e = staying; e-- > 0;)
+        if (is_upper(elements + e * size, context) != upper) {
+            memcpy(leaving + gone++ * size, elements + e * size, size);
+            memmove(elements + e * size, elements + --staying * size, size);
+        }
+    cargo->count = staying;
+    team_swap(team, cargo, size, leaving, gone);
+    free(leaving);
+}

@@ -28,33 +28,23 @@ typedef struct {
     uint64_t count;
 } Notice;
 
-static void pass_on(Team team, Cargo *cargo)
+static bool is_for_upper(const void *notice, const void *middle)
 {
-    const int middle = team_middle(team);
-    const bool upper = comm_rank() >= middle;
-    Notice *notices = cargo->data, *leaving = memory_allocate(cargo->count, sizeof *leaving);
-    size_t gone = 0;
-    for (size_t n = cargo->count; n-- > 0;)
-        if ((notices[n].to >= middle) != upper) {
-            leaving[gone++] = notices[n];
-            notices[n] = notices[--cargo->count];
-        }
-    team_swap(team, cargo, leaving, gone);
-    free(leaving);
+    return ((const Notice *)notice)->to >= *(const int *)middle;
 }
 
 /* Few ranks have anything for each other, so only their notices travel, from team to smaller team. */
 void transfer_counts(const uint64_t *outgoing, uint64_t *incoming)
 {
     const int ranks = comm_size(), self = comm_rank();
-    Cargo notices = {memory_allocate((size_t)ranks, sizeof(Notice)), 0, (size_t)ranks, sizeof(Notice)};
+    Cargo notices = {memory_allocate((size_t)ranks, sizeof(Notice)), 0, (size_t)ranks};
     for (int rank = 0; rank < ranks; rank++) {
         incoming[rank] = 0;
         if (outgoing[rank])
             ((Notice *)notices.data)[notices.count++] = (Notice){self, rank, outgoing[rank]};
     }
     for (Team team = team_of_all(); team_size(team) > 1; team = team_own_half(team))
-        pass_on(team, &notices);
+        team_sort(team, &notices, sizeof(Notice), is_for_upper, &(int){team_middle(team)});
     for (const Notice *notice = notices.data; notice < (Notice *)notices.data + notices.count; notice++)
         incoming[notice->from] = notice->count;
     free(notices.data);
