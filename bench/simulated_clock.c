@@ -32,7 +32,7 @@ void smpi_execute(double duration); /* lint reads the real MPI's header */
 
 static Stretch *stretches;
 static size_t stretch_count, known_count, capacity;
-static double elapsed, owed;
+static double speed, elapsed, owed;
 static int own_rank;
 
 /* Common to all ranks, since it is not among the static variables. */
@@ -86,7 +86,7 @@ static void end_stretch(uint32_t place)
         abort();
     }
     stretch->seconds = fminf(stretch->seconds, elapsed < LEAST_STRETCH ? 0 : (float)elapsed);
-    owed += stretch->seconds;
+    owed += stretch->seconds / speed;
     stretch->ended = PMPI_Wtime() + owed;
     elapsed = 0;
 }
@@ -119,6 +119,8 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     WITH_OWN_STATICS(PMPI_Init_thread(argc, argv, required, provided));
     PMPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
+    const char *factor = getenv("SIMULATED_SPEED");
+    speed = factor ? strtod(factor, NULL) : 1;
     FILE *file = open_times("r");
     for (; file && (make_room(), fread(&stretches[stretch_count], sizeof *stretches, 1, file));)
         stretch_count++;

@@ -3,6 +3,7 @@
 
 For each place in the program that reads the clock: the milliseconds of computing since the reading before, on
 the mean rank and on the slowest, and those that the mean rank spent sending and waiting, in one step.
+The run must have had --speed 1.
 
     bench/simulated_profile.py weak/4194304_bodies_64_ranks
 """

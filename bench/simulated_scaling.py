@@ -20,7 +20,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 PLATFORM = """<?xml version='1.0'?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
-  <cluster id="cluster" prefix="node" suffix="" radical="0-{last}" speed="{speed}Gf"
+  <cluster id="cluster" prefix="node" suffix="" radical="0-{last}" speed="1Gf"
            bw="1000000Tbps" lat="{latency}us" sharing_policy="SPLITDUPLEX"/>
 </platform>
 """
@@ -68,7 +68,7 @@ PROBLEMS = {"collision": collision, "box": box}
 
 
 def launcher(options: argparse.Namespace, ranks: int, scratch: Path) -> list[str]:
-    platform = PLATFORM.format(last=ranks - 1, speed=options.speed, latency=options.microseconds / 2)
+    platform = PLATFORM.format(last=ranks - 1, latency=options.microseconds / 2)
     (scratch / "platform.xml").write_text(platform)
     (scratch / "hosts").write_text("".join(f"node{rank}\n" for rank in range(ranks)))
     sending = f"0:{MESSAGE_OVERHEAD}:{8e-9 / options.gigabits}"
@@ -94,6 +94,7 @@ def simulate(options: argparse.Namespace, ranks: int, scratch: Path) -> None:
         environment = {
             "OMP_NUM_THREADS": "1",
             "GLIBC_TUNABLES": ":".join(f"glibc.malloc.{key}={value}" for key, value in heap.items()),
+            "SIMULATED_SPEED": str(options.speed),
             "SIMULATED_STATE": str(start),
             "SIMULATED_TIMES": str(times),
         }
