@@ -101,12 +101,12 @@ def steps(options: Options) -> None:
 def integrators(options: Options) -> None:
     """Each integrator: on 65,536 bodies with a tree, and on three with the direct sum"""
     many = [*collision(options.scaled(65536)), "gravity.softening=0.02", "time.step=0.02", "time.end=0.16"]
-    few = [*collision(3), "gravity.softening=0.1", "time.step=0.001", "time.end=5"]
-    few += ["output.diagnostics_interval=1"]
+    few = [*collision(3), "gravity.softening=0.1", "time.step=0.001", "time.end=3"]
+    few += ["output.diagnostics_interval=0.1"]
     common = ["time.adaptive=no", "measure.galaxies=no", "output.snapshots=no", "checkpoint.final=no"]
 
     def microseconds(*keys: str) -> float:
-        return min(step_seconds(fresh_run(options, *few, *common, *keys)[2])) * 1e3
+        return min(step_seconds(fresh_run(options, *few, *common, *keys)[2])) * 1e4
 
     def row(method: str) -> list[object]:
         key = f"time.integrator={method}"

@@ -19,7 +19,8 @@ static inline void *memory_reserve(void *block, size_t *capacity, size_t count, 
     if (block && count <= *capacity)
         return block;
     const size_t kept = *capacity;
-    *capacity = count + count / 2;
+    *capacity =
+        !block && count > 1 << 20 ? count : count + count / 2; /* a spare huge page would be resident */
     return memory_resize(block, kept, *capacity, size);
 }
 

@@ -68,7 +68,7 @@ static void allocate_nodes(KdHeap *heap, int order)
         forest->node_count += heap_nodes(heap->groups[g].span);
     }
     if (forest->node_count > heap->node_capacity) {
-        heap->node_capacity = forest->node_count + forest->node_count / 16;
+        heap->node_capacity = forest->node_count + (heap->node_capacity ? forest->node_count / 16 : 0);
         forest->nodes = memory_resize(forest->nodes, 0, heap->node_capacity, sizeof(Node));
         forest->moments =
             memory_resize(forest->moments, 0, heap->node_capacity * moment_stride(order), sizeof(float));
