@@ -24,6 +24,9 @@ ALWAYS_INLINE bool is_reached(Kernel kernel, vfloat r2, vfloat softening)
     return kernel == KERNEL_SPLINE && mask_bits(within_spline(r2, softening));
 }
 
+/* Or the compiler copies all the sums to other memory and back. */
+ALWAYS_INLINE void keep_in_memory(const vfloat *sums) { __asm__("" : : "r"(sums) : "memory"); }
+
 static void add_nodes(const Forest *forest, const Method *method, const SourceList *nodes, const Sink *sink,
                       vfloat *restrict sums)
 {
@@ -50,10 +53,7 @@ static void add_nodes(const Forest *forest, const Method *method, const SourceLi
             ready[count].radius = s.radius;
         }
         for (size_t v = 0; v < count; v++) {
-            __asm__(""
-                    :
-                    : "r"(sums)
-                    : "memory"); /* or the compiler copies all the sums to other memory and back */
+            keep_in_memory(sums);
             if (reached[v] || split)
                 add_source(&ready[v], ready[v].ray.g, sink->radius, sums);
             else
@@ -71,6 +71,7 @@ static void add_points(const Method *method, const PointList *points, const Sink
         const vfloat u = radial(kernel, is_reached(kernel, r2, softening), ORDER, r2, softening, g);
         if (method->split.scale > 0)
             keep_short_range(&method->split, ORDER, r2, u, g);
+        keep_in_memory(sums);
         p2l(p->x * u, p->y * u, p->z * u, g, p->mass * u, p->mass * u * u, sink->radius * u, sums);
     }
 }
