@@ -176,10 +176,13 @@ ALWAYS_INLINE void apply_sources(Tier tier, const RangeSplit *split, Kernel kern
             for (int c = 0; c < terms_of(tier); c++)
                 coefficients[c] = splat_quad(sources->coefficients[c] + n);
             const Ray *ray = &rays[n / 4];
-            const vfloat potential = splat_quad(sources->mass + n) * ray->u;
-            (tier == TIER_FULL ? m2p : m2p_quadrupole)(
-                ray->x, ray->y, ray->z, reached || split ? ray->g : newton, potential, potential * ray->u,
-                splat_quad(sources->radius + n) * ray->u, coefficients, field);
+            const vfloat potential = splat_quad(sources->mass + n) * ray->u, force = potential * ray->u,
+                         size = splat_quad(sources->radius + n) * ray->u,
+                         *g = reached || split ? ray->g : newton;
+            if (tier == TIER_FULL)
+                m2p(ray->x, ray->y, ray->z, g, potential, force, size, coefficients, field);
+            else
+                m2p_quadrupole(ray->x, ray->y, ray->z, g, potential, force, size, coefficients, field);
         }
         bodies->field[b] += sum_in_quads(field[0], field[1], field[2], field[POTENTIAL]);
     }
