@@ -60,10 +60,23 @@ bool __wrap_migrate(Bodies *bodies, const int32_t *destination, Error *error)
  * messages. Strings from the C library are freed without having been counted, which loses a few kilobytes. */
 static ptrdiff_t allocated, most_allocated;
 
+/* Nor should a rank pay for fresh pages because the others have used up the heap. */
+static void touch_fresh_pages(volatile char *block, size_t bytes)
+{
+    enum { PAGE = 4096 };
+    static _Thread_local uintptr_t highest; /* common to all ranks */
+    for (size_t left = bytes; left > 0 && (uintptr_t)block + left > highest;
+         left -= left < PAGE ? left : PAGE)
+        block[left - 1] = 0;
+    highest = (uintptr_t)block + bytes > highest ? (uintptr_t)block + bytes : highest;
+}
+
 int __wrap_posix_memalign(void **block, size_t alignment, size_t bytes)
 {
     simulated_clock_hold(true);
     const int failure = __real_posix_memalign(block, alignment, bytes);
+    if (!failure)
+        touch_fresh_pages(*block, bytes);
     simulated_clock_hold(false);
     allocated += failure ? 0 : (ptrdiff_t)malloc_usable_size(*block);
     most_allocated = allocated > most_allocated ? allocated : most_allocated;
