@@ -10,6 +10,10 @@
 
 enum { ORDER_MONOPOLE = 1, ORDER_HIGHEST = 7 };
 
+/* Only here does M2P cut some series at the quadrupole: higher orders would gain little, and spoil
+ * potentials. */
+enum { ORDER_OF_TWO_TIERS = 5 };
+
 /* A local expansion of order p takes multipoles of degree up to p - 2, whose error falls as this power. */
 static inline int source_order(int order) { return order > 3 ? order - 1 : 2; }
 

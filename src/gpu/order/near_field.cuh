@@ -68,10 +68,10 @@ DEVICE_INLINE float add_multipoles(const WalkTask &task, uint32_t id, const Node
         return 0;
     const bool reached =
         whole && task.method.kernel == KERNEL_SPLINE && within_spline(nearest2, source.softening);
-    const bool quadrupole = ORDER > 4 && whole && !reached &&
+    const bool quadrupole = ORDER == (int)ORDER_OF_TWO_TIERS && whole && !reached &&
                             accept_quadrupole(rule_of(task), &source, nearest2, workspace().sink.limit);
     const unsigned reached_lanes = lanes_where(reached),
-                   quadrupole_lanes = ORDER > 4 ? lanes_where(quadrupole) : 0;
+                   quadrupole_lanes = ORDER == (int)ORDER_OF_TWO_TIERS ? lanes_where(quadrupole) : 0;
     const unsigned reached_end = __popc(reached_lanes), full_end = __popc(lanes & ~quadrupole_lanes);
     if (whole) {
         float moments[STRIDE + 1];
@@ -88,7 +88,7 @@ DEVICE_INLINE float add_multipoles(const WalkTask &task, uint32_t id, const Node
     __syncwarp();
     apply_multipoles<SERIES_REACHED>(task, 0, reached_end, to);
     apply_multipoles<SERIES_FULL>(task, reached_end, full_end, to);
-    if (ORDER > 4)
+    if (ORDER == (int)ORDER_OF_TWO_TIERS)
         apply_multipoles<SERIES_QUADRUPOLE>(task, full_end, __popc(lanes), to);
     __syncwarp();
     return M2P_COST * (float)full_end + QUADRUPOLE_COST * (float)__popc(quadrupole_lanes);

@@ -56,8 +56,9 @@ ALWAYS_INLINE Verdict judge(const Method *method, Acceptance rule, const Sink *s
     const unsigned parents = parents_among(source);
     const unsigned pruned = mask_bits(less_int((vint){0} + NODE_LEAF, source->child)) & ~parents;
     Verdict verdict = {.whole = pruned | mask_bits(accept_m2p(rule, source, nearest2, limit)),
-                       .quadrupole =
-                           rule.order > 4 ? mask_bits(accept_quadrupole(rule, source, nearest2, limit)) : 0,
+                       .quadrupole = rule.order == ORDER_OF_TWO_TIERS
+                                         ? mask_bits(accept_quadrupole(rule, source, nearest2, limit))
+                                         : 0,
                        .reached = mask_bits(within_spline(nearest2, source->softening)),
                        .plain = mask_bits(has_plain_pairs(method->kernel, source, nearest2, sink))};
     if (split_of(method)) {

@@ -220,7 +220,7 @@ static void apply_multipoles(const Forest *forest, const Method *method,
         bodies.z[b] = permute(load(leaf->z + b / 4 * LANES), lanes);
         bodies.field[b] = splat(0);
     }
-    if (ORDER > 4)
+    if (ORDER == (int)ORDER_OF_TWO_TIERS)
         apply_tier(TIER_QUADRUPOLE, forest, method, &lists[TIER_QUADRUPOLE], &bodies);
     apply_tier(TIER_FULL, forest, method, &lists[TIER_FULL], &bodies);
     memcpy(leaf->field, bodies.field, sizeof leaf->field);
