@@ -83,7 +83,7 @@ void FOR_ISA(finish_far)(Walker *walker, const Sink *sink, const Heritage *own)
 {
     for (size_t first = sink->span.first, end = sink->span.end; first < end; first += LEAF_SIZE) {
         const Span span = {first, first + LEAF_SIZE < end ? first + LEAF_SIZE : end};
-        Results results;
+        Results results = {0};
         for (size_t i = span.first; i < span.end; i += LANES) {
             vfloat field[FIELD_SIZE];
             evaluate_far_field(walker, own, i, span.end, field);
@@ -200,7 +200,7 @@ bool FOR_ISA(finish_leaf)(Walker *walker, const Sink *sink, const Heritage *own)
         return false;
 
     static const uint32_t in_order[LEAF_SIZE] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    Results results;
+    Results results = {0};
     for (size_t i = 0; i < leaf.count; i += LANES) {
         vfloat far[FIELD_SIZE], near[FIELD_SIZE];
         evaluate_far_field(walker, own, span.first + i, span.end, far);
