@@ -17,6 +17,10 @@ enum { EXTENT_EXPONENT = 34, MASS_EXPONENT = 30 };
 
 #define MOST_PERIODS 2
 
+/* The exchange counts in the balance from so many ranks, where the central ones do far more of it than the
+ * rest. Among fewer it would only unsettle the cuts. Beside a GPU, it is the host's work. */
+enum { MANY_RANKS = 128 };
+
 static double scale_to(double value, int exponent)
 {
     return value > 0 ? ldexp(1, exponent - 1 - ilogb(value)) : 1;
@@ -156,7 +160,7 @@ void tree_forces_walk(TreeForces *tree)
         tree->steps->walk_remote(tree, remote, exchange);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
         const double price = exchange_finish(exchange);
-        tree->overhead = tree->residence->gpu ? 0 : price; /* a GPU's host does that */
+        tree->overhead = tree->residence->gpu || comm_size() < MANY_RANKS ? 0 : price;
         timers_charge(tree->timers, PHASE_WAIT);
     }
     if (tree_forces_has_mesh(tree))
