@@ -67,8 +67,9 @@ static void write_slice(hid_t group, Slice slice, const char *path, Error *error
     hdf5_expect(H5Dclose(dataset) >= 0, path, error);
 }
 
-static void write_bodies(hid_t file, const Bodies *bodies, uint64_t total, const char *path, Error *error)
+static void write_bodies(hid_t file, const Bodies *bodies, uint64_t total, StagedFile *staged, Error *error)
 {
+    const char *path = staged->path;
     const hid_t group = hdf5_create_group(file, "Bodies");
     uint64_t range[2] = {bodies->count};
     comm_counts_before(range, 1);
@@ -76,8 +77,10 @@ static void write_bodies(hid_t file, const Bodies *bodies, uint64_t total, const
     write_slice(
         group, (Slice){rank_spans_name, range, sizeof range, (uint64_t)comm_rank(), 1, (uint64_t)comm_size()},
         path, error);
-    for (size_t c = 0; c < bodies->column_count + RESULT_COUNT; c++)
+    for (size_t c = 0; c < bodies->column_count + RESULT_COUNT; c++) {
         write_slice(group, column_slice(bodies, c, range[0], total), path, error);
+        staged_start_flush(staged);
+    }
     H5Gclose(group);
 }
 
@@ -117,7 +120,7 @@ bool checkpoint_write(const char *path, const char *previous, const Ledger *ledg
     if (comm_agree(error)) {
         write_state(file, ledger, total, path, error);
         if (bodies)
-            write_bodies(file, bodies, total, path, error);
+            write_bodies(file, bodies, total, &staged, error);
         hdf5_expect(H5Fclose(file) >= 0, path, error);
     }
     return staged_finish(&staged, error);

@@ -85,6 +85,8 @@ void decode_reals(const void *from, Encoding encoding, size_t count, double *to)
         memcpy(to, from, count * sizeof *to);
     else if (is_packed(encoding, 4, 1))
         real_loop(from, (Encoding){4, 4, false}, count, to);
+    else if (encoding.size == 4 && encoding.swapped)
+        real_loop(from, (Encoding){4, encoding.stride, true}, count, to);
     else
         real_loop(from, encoding, count, to);
 }
@@ -123,22 +125,22 @@ void encode_integers(const uint64_t *column, Picked picked, Encoding encoding, v
                            (char *)to + i * encoding.stride);
 }
 
-SPECIALISED bool encoding_loop(double *const *columns, size_t width, Picked picked, double scale,
+/* Without an index, the bodies are consecutive from the start of the columns. */
+SPECIALISED bool encoding_loop(const double *const from[3], size_t width, Picked picked, double scale,
                                Encoding encoding, char *restrict to)
 {
-    const double *const from[3] = {columns[0], columns[width / 2], columns[width - 1]};
-    double largest[3] = {0};
+    uint32_t overflows = 0;
     for (size_t i = 0; i < picked.count; i++)
 #pragma GCC unroll 3
         for (size_t k = 0; k < width; k++) {
-            const double value = scale * from[k][picked.index[i]];
-            largest[k] = fabs(value) > largest[k] ? fabs(value) : largest[k];
+            const double value = scale * from[k][picked.index ? picked.index[i] : i];
+            overflows |= fabsf((float)value) > FLT_MAX;
             encode_real(value, encoding.size, encoding.swapped, to + i * encoding.stride + k * encoding.size);
         }
-    return encoding.size == sizeof(double) || !(fmax(fmax(largest[0], largest[1]), largest[2]) > FLT_MAX);
+    return encoding.size == sizeof(double) || !overflows;
 }
 
-SPECIALISED bool encode_rows(double *const *columns, size_t width, Picked picked, double scale,
+SPECIALISED bool encode_rows(const double *const columns[3], size_t width, Picked picked, double scale,
                              Encoding encoding, void *to)
 {
     if (is_packed(encoding, 8, width))
@@ -150,9 +152,18 @@ SPECIALISED bool encode_rows(double *const *columns, size_t width, Picked picked
     return encoding_loop(columns, width, picked, scale, encoding, to);
 }
 
+SPECIALISED bool encode_from(double *const *columns, size_t first, size_t width, Picked picked, double scale,
+                             Encoding encoding, void *to)
+{
+    const double *const from[3] = {columns[0] + first, columns[width / 2] + first, columns[width - 1] + first};
+    return width == 3 ? encode_rows(from, 3, picked, scale, encoding, to)
+                      : encode_rows(from, 1, picked, scale, encoding, to);
+}
+
 bool encode_reals(double *const *columns, size_t width, Picked picked, double scale, Encoding encoding,
                   void *to)
 {
-    return width == 3 ? encode_rows(columns, 3, picked, scale, encoding, to)
-                      : encode_rows(columns, 1, picked, scale, encoding, to);
+    if (picked_are_consecutive(picked))
+        return encode_from(columns, *picked.index, width, (Picked){NULL, picked.count}, scale, encoding, to);
+    return encode_from(columns, 0, width, picked, scale, encoding, to);
 }

@@ -24,11 +24,16 @@ void decode_reals(const void *from, Encoding encoding, size_t count, double *to)
 /* Each body has three adjacent numbers, one for each of the columns. */
 void decode_vectors(const void *from, Encoding encoding, size_t count, double *const to[3]);
 
-/* Some of this rank's bodies. */
+/* Some of this rank's bodies, in ascending order. */
 typedef struct {
     const uint32_t *index;
     size_t count;
 } Picked;
+
+static inline bool picked_are_consecutive(Picked picked)
+{
+    return picked.count && picked.index[picked.count - 1] - picked.index[0] == picked.count - 1;
+}
 
 void encode_integers(const uint64_t *column, Picked picked, Encoding encoding, void *to);
 

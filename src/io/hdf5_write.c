@@ -85,12 +85,15 @@ static bool put_units(hid_t dataset, const Quantity *quantity, const SnapshotHea
 static void write_piece(hid_t dataset, const Output *output, const Quantity *quantity, const Pieces *pieces,
                         Error *error)
 {
-    if (!quantity->columns)
-        column_gather(&quantity->whole, pieces->picked.index, pieces->picked.count, pieces->buffer);
-    else
+    const void *rows = pieces->buffer;
+    if (quantity->columns)
         pieces_encode(pieces, output, quantity->columns, quantity->width, error);
+    else if (picked_are_consecutive(pieces->picked))
+        rows = (char *)column_data(&quantity->whole) + *pieces->picked.index * quantity->whole.size;
+    else
+        column_gather(&quantity->whole, pieces->picked.index, pieces->picked.count, pieces->buffer);
     hdf5_expect(hdf5_write_rows(dataset, number_type(output, quantity), pieces->first_of_type,
-                                pieces->picked.count, pieces->buffer),
+                                pieces->picked.count, rows),
                 output->path, error);
 }
 

@@ -95,6 +95,14 @@ void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t by
     }
 }
 
+/* Any failure shows in the flush itself. */
+void staged_start_flush(StagedFile *file)
+{
+    if (file->descriptor < 0)
+        file->descriptor = open(file->partial, O_WRONLY);
+    sync_file_range(file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool flush_to_disk(const char *path)
 {
     const int descriptor = open(path, O_RDONLY);

@@ -30,6 +30,9 @@ bool staged_begin_tagged(StagedFile *file, const char *path, uint64_t bytes, Err
 /* Does nothing once there is an error, so that a writer need only ask at the end. */
 void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t bytes, Error *error);
 
+/* Sends what this node has written so far on its way to the disk, which then works while the writer does. */
+void staged_start_flush(StagedFile *file);
+
 /* Collective. Puts it in place, or removes it if any rank has an error. */
 bool staged_finish(StagedFile *file, Error *error);
 

@@ -25,20 +25,37 @@ static size_t longest_id_line(const Output *output)
     return (size_t)length;
 }
 
-static void print_id(uint64_t id, char *line, size_t length)
+enum { GROUP_DIGITS = 4, GROUPS = 10000 };
+
+/* Each group of digits, as it stands within a number and as it stands in front. */
+typedef struct {
+    char within[GROUPS][GROUP_DIGITS], leading[GROUPS][GROUP_DIGITS];
+} Numerals;
+
+static Numerals *numerals_create(void)
 {
-    char *at = line + length - 1;
-    *at = '\n';
-    for (; id >= 100; id /= 100) { /* half as long a chain of divisions */
-        const unsigned pair = (unsigned)(id % 100);
-        *--at = (char)('0' + pair % 10);
-        *--at = (char)('0' + pair / 10);
+    Numerals *numerals = memory_allocate(1, sizeof *numerals);
+    for (int group = 0; group < GROUPS; group++)
+        for (int place = GROUP_DIGITS - 1, rest = group; place >= 0; place--, rest /= 10) {
+            numerals->within[group][place] = (char)('0' + rest % 10);
+            numerals->leading[group][place] = rest || place == GROUP_DIGITS - 1 ? (char)('0' + rest % 10) : ' ';
+        }
+    return numerals;
+}
+
+/* From the last line to the first, since a leading group may reach into the line before. So there must be
+ * room for a group before the lines. */
+static void print_ids(const Numerals *numerals, const uint64_t *ids, Picked picked, size_t length, char *lines)
+{
+    memset(lines, ' ', picked.count * length);
+    for (size_t i = picked.count; i-- > 0;) {
+        char *at = lines + (i + 1) * length - 1;
+        *at = '\n';
+        uint64_t id = ids[picked.index[i]];
+        for (; id >= GROUPS; id /= GROUPS)
+            memcpy(at -= GROUP_DIGITS, numerals->within[id % GROUPS], GROUP_DIGITS);
+        memcpy(at - GROUP_DIGITS, numerals->leading[id], GROUP_DIGITS);
     }
-    do
-        *--at = (char)('0' + id % 10);
-    while (id /= 10);
-    while (at > line)
-        *--at = ' ';
 }
 
 static void write_headers(Files *files, const Output *output, Error *error)
@@ -58,39 +75,48 @@ static void write_headers(Files *files, const Output *output, Error *error)
 }
 
 /* Each record has the softening, where one is known, just before its last number; gas has metals between. */
-static void encode_records(const Output *output, const Pieces *pieces, Error *error)
+static void blank_records(const Output *output, const Pieces *pieces)
+{
+    const Family family = tipsy_family(pieces->type);
+    const size_t record = tipsy_record_size(family);
+    char *place = (char *)memset(pieces->buffer, 0, pieces->limit * record) + record -
+                  (family == FAMILY_GAS ? 3 : 2) * sizeof(float);
+    const double softening = list_for_type(output->parameters->softening, pieces->type);
+    for (size_t i = 0; i < pieces->limit; i++)
+        encode_real(softening, sizeof(float), BIG_ENDIAN_IS_SWAPPED, place + i * record);
+}
+
+static void encode_records(const Output *output, const Pieces *pieces, size_t record, Error *error)
 {
     const Bodies *bodies = output->bodies;
-    const Family family = tipsy_family(pieces->type);
-    const Encoding encoding = {sizeof(float), tipsy_record_size(family), BIG_ENDIAN_IS_SWAPPED};
+    const Encoding encoding = {sizeof(float), record, BIG_ENDIAN_IS_SWAPPED};
     const Scale scale = tipsy_scale(output->header);
-    char *records = memset(pieces->buffer, 0, pieces->picked.count * encoding.stride);
+    char *records = pieces->buffer;
     if (!encode_reals(&bodies->mass, 1, pieces->picked, scale.mass, encoding, records) ||
         !encode_reals(bodies->position, 3, pieces->picked, scale.length, encoding, records + sizeof(float)) ||
         !encode_reals(bodies->velocity, 3, pieces->picked, scale.velocity, encoding,
                       records + 4 * sizeof(float)))
         writer_refuse_overflow(output, error);
-    const double softening = list_for_type(output->parameters->softening, pieces->type);
-    char *place = records + encoding.stride - (family == FAMILY_GAS ? 3 : 2) * sizeof(float);
-    for (size_t i = 0; i < pieces->picked.count; i++)
-        encode_real(softening, sizeof(float), encoding.swapped, place + i * encoding.stride);
 }
 
 static void write_type(Files *files, const Output *output, int type, uint64_t offset, Error *error)
 {
     const size_t record = tipsy_record_size(tipsy_family(type));
     Pieces pieces = pieces_begin(output, type, record);
+    blank_records(output, &pieces);
+    Numerals *numerals = numerals_create();
+    char *page = memory_allocate(GROUP_DIGITS + pieces.limit * files->id_line, 1), *lines = page + GROUP_DIGITS;
     while (pieces_next(&pieces)) {
         const Picked picked = pieces.picked;
-        encode_records(output, &pieces, error);
+        encode_records(output, &pieces, record, error);
         staged_write(&files->bodies, offset + pieces.first_of_type * record, pieces.buffer,
                      picked.count * record, error);
-        for (size_t i = 0; i < picked.count; i++)
-            print_id(output->bodies->id[picked.index[i]], (char *)pieces.buffer + i * files->id_line,
-                     files->id_line);
-        staged_write(&files->ids, (1 + pieces.first_of_file) * files->id_line, pieces.buffer,
+        print_ids(numerals, output->bodies->id, picked, files->id_line, lines);
+        staged_write(&files->ids, (1 + pieces.first_of_file) * files->id_line, lines,
                      picked.count * files->id_line, error);
     }
+    free(page);
+    free(numerals);
     pieces_end(&pieces);
 }
 
@@ -124,7 +150,8 @@ bool tipsy_write(const Output *output, Error *error)
         if (comm_rank() == 0)
             write_headers(&files, output, error);
         for (int type = 0; type < TYPE_COUNT; type++)
-            write_type(&files, output, type, offsets[type], error);
+            if (output->totals[type])
+                write_type(&files, output, type, offsets[type], error);
         write_parameters(output, error);
         staged_finish(&files.ids, error);
     }
