@@ -132,24 +132,30 @@ static inline __attribute__((always_inline)) void gather(const char *from, size_
         memcpy(to + i * size, from + index[i] * size, size);
 }
 
-void column_gather(const Column *column, const uint32_t *index, size_t count, void *out)
+static void gather_span(const Column *column, const uint32_t *index, Span span, void *out)
 {
     const char *from = column_data(column);
-#pragma omp parallel if (count > THREADS_WORTHWHILE)
-    {
-        const Span span = threads_span(count);
-        /* A constant size turns each copy into one move. */
-        if (column->size == 8)
-            gather(from, 8, index, span, out);
-        else if (column->size == 4)
-            gather(from, 4, index, span, out);
-        else if (column->size == 2)
-            gather(from, 2, index, span, out);
-        else if (column->size == 1)
-            gather(from, 1, index, span, out);
-        else
-            gather(from, column->size, index, span, out);
+    /* A constant size turns each copy into one move. */
+    if (column->size == 8)
+        gather(from, 8, index, span, out);
+    else if (column->size == 4)
+        gather(from, 4, index, span, out);
+    else if (column->size == 2)
+        gather(from, 2, index, span, out);
+    else if (column->size == 1)
+        gather(from, 1, index, span, out);
+    else
+        gather(from, column->size, index, span, out);
+}
+
+void column_gather(const Column *column, const uint32_t *index, size_t count, void *out)
+{
+    if (count <= THREADS_WORTHWHILE) { /* even a region of one thread takes longer than a few bodies do */
+        gather_span(column, index, (Span){0, count}, out);
+        return;
     }
+#pragma omp parallel
+    gather_span(column, index, threads_span(count), out);
 }
 
 void bodies_permute(Bodies *bodies, const uint32_t *order)

@@ -167,7 +167,8 @@ static void report_work(Gravity *gravity, double interactions)
 {
     gravity->state.interactions = interactions;
     gravity->state.load =
-        orb_load(interactions, (double)gravity->state.active_count) + gravity->tree.overhead;
+        orb_load(interactions, (double)gravity->state.active_count + gravity->tree.loans.gained) +
+        gravity->tree.overhead;
 }
 
 Interactions gravity_interactions(const Gravity *gravity)

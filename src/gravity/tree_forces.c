@@ -1,7 +1,9 @@
 #include "gravity/tree_forces.h"
 
 #include <math.h>
+#include <stdlib.h>
 
+#include "core/memory.h"
 #include "gravity/ewald.h"
 #include "gravity/sample.h"
 #include "gravity/tree_steps.h"
@@ -20,6 +22,10 @@ enum { EXTENT_EXPONENT = 34, MASS_EXPONENT = 30 };
 /* The exchange counts in the balance from so many ranks, where the central ones do far more of it than the
  * rest. Among fewer it would only unsettle the cuts. Beside a GPU, it is the host's work. */
 enum { MANY_RANKS = 128 };
+
+/* Among those, a substep that leaves some bodies out lowers a cost to this share at most. Bodies whose forces
+ * cancel take long steps, and make all about them dearer whenever they are active. */
+#define LASTING_COST 0.9
 
 static double scale_to(double value, int exponent)
 {
@@ -102,10 +108,12 @@ bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
     method->acceleration_unit =
         tree->settings->constant / method->mass_scale * method->length_scale * method->length_scale;
 
+    tree->even_level = 0;
     if (new_domains && comm_size() > 1) {
         residence_release(tree->residence);
         if (!orb_balance(&tree->orb, tree->bodies, tree->settings->balance, tree->cost, &tree->bounds, error))
             return false;
+        tree->even_level = tree->orb.even_level;
     }
     timers_charge(tree->timers, PHASE_DOMAINS);
     tree->steps->build(tree);
@@ -115,6 +123,7 @@ bool tree_forces_rebuild(TreeForces *tree, bool new_domains, Error *error)
 
 bool tree_forces_keep(TreeForces *tree, Error *error)
 {
+    tree->even_level = 0;
     return !tree->mesh.side || measure_bounds(tree, error);
 }
 
@@ -131,6 +140,7 @@ void tree_forces_long_range(TreeForces *tree)
 
 void tree_forces_prepare(TreeForces *tree, int level)
 {
+    tree->level = level;
     tree->steps->prepare(tree, level);
     timers_charge(tree->timers, PHASE_MOMENTS);
 }
@@ -148,10 +158,34 @@ static ScaleRule scale_rule(const TreeForces *tree)
 
 void tree_forces_add_mesh(TreeForces *tree, double times) { tree->steps->add_mesh(tree, times); }
 
+static bool prices_exchange(const TreeForces *tree)
+{
+    return !tree->residence->gpu && comm_size() >= MANY_RANKS;
+}
+
+static Coarse *note_costs(const Sinks *sinks)
+{
+    Coarse *costs = memory_allocate(sinks->count, sizeof *costs);
+    for (size_t s = 0; s < sinks->count; s++)
+        costs[s] = coarse_from(LASTING_COST * sinks->cost[sinks->index[s]]);
+    return costs;
+}
+
+static void hold_costs_up(const Sinks *sinks, Coarse *least)
+{
+    for (size_t s = 0; s < sinks->count; s++) {
+        float *cost = &sinks->cost[sinks->index[s]];
+        const float held = (float)coarse_value(least[s]);
+        *cost = *cost > held ? *cost : held;
+    }
+    free(least);
+}
+
 void tree_forces_walk(TreeForces *tree)
 {
     if (tree->mesh.side)
         mesh_forces_split(&tree->mesh, &tree->bounds, &tree->method);
+    Coarse *former = prices_exchange(tree) && tree->level > 0 ? note_costs(&tree->sinks) : NULL;
     Exchange *exchange = tree->steps->walk_own(tree);
     if (exchange) {
         timers_charge(tree->timers, PHASE_WALK);
@@ -160,13 +194,15 @@ void tree_forces_walk(TreeForces *tree)
         tree->steps->walk_remote(tree, remote, exchange);
         timers_charge(tree->timers, PHASE_REMOTE_WALK);
         const double price = exchange_finish(exchange);
-        tree->overhead = tree->residence->gpu || comm_size() < MANY_RANKS ? 0 : price;
+        tree->overhead = prices_exchange(tree) ? price : 0;
         timers_charge(tree->timers, PHASE_WAIT);
     }
     if (tree_forces_has_mesh(tree))
         tree_forces_add_mesh(tree, 1);
     const ScaleRule rule = scale_rule(tree);
     tree->interactions = tree->steps->remember(tree, &rule);
+    if (former)
+        hold_costs_up(&tree->sinks, former);
     timers_charge(tree->timers, PHASE_WALK);
 }
 

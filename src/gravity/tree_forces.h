@@ -6,6 +6,7 @@
 #include "gravity/mesh_forces.h"
 #include "gravity/residence.h"
 #include "mpi/essential.h"
+#include "mpi/loans.h"
 #include "mpi/orb.h"
 #include "tree/kdheap.h"
 
@@ -24,7 +25,10 @@ typedef struct {
     MeshForces mesh;
     Orb orb;
     Box bounds;
-    Sinks sinks; /* on a GPU, only their count and, once fetched, their index */
+    Sinks sinks;    /* on a GPU, only their count and, once fetched, their index */
+    Loans loans;    /* of the latest walk */
+    int even_level; /* as in Orb, while the domains are new; else 0 */
+    int level;      /* of the sinks */
     double total_mass;
     double pull_per_mass;          /* in a periodic box, ScaleRule.pull over the total mass */
     double strictness[TYPE_COUNT]; /* multiplies the force scales of each type */

@@ -21,10 +21,14 @@ static void exchange_amid(TreeForces *tree, Walk *walk)
 {
     static const size_t percent_before[EXCHANGE_STAGES] = {10, 16, 42, 60, 95};
     enum { SINKS_A_THREAD = 1 << 18 };
+    Loans *loans = &tree->loans;
     const size_t threads = (size_t)omp_get_max_threads();
-    const bool shared = threads <= 2 || tree->sinks.count >= threads * SINKS_A_THREAD;
+    const bool shared = !loans->any && (threads <= 2 || tree->sinks.count >= threads * SINKS_A_THREAD);
     walk->poll = exchange_poll;
     walk->context = exchange_start(walk->sources, walk->sinks, tree->kernels, walk->method);
+    loans_take(loans, tree->kernels, walk->method, tree->settings->softening);
+    for (size_t g = 0; g < loans->guest_count; g++)
+        exchange_add_sinks(walk->context, &loans->guests[g].sinks);
     timers_charge(tree->timers, PHASE_EXCHANGE);
     for (int stage = 0; stage < EXCHANGE_STAGES; stage++) {
         if (shared) {
@@ -40,7 +44,10 @@ static void exchange_amid(TreeForces *tree, Walk *walk)
 
 static Exchange *walk_own(TreeForces *tree)
 {
-    Walk walk = {.sources = &tree->heap->forest, .sinks = &tree->sinks, .method = &tree->method};
+    const bool lending = comm_size() > 1 && (tree->level > tree->even_level || tree->is_part) &&
+                         tree->settings->balance == BALANCE_INTERACTIONS;
+    tree->loans = lending ? loans_open(&tree->sinks) : loans_none(&tree->sinks);
+    Walk walk = {.sources = &tree->heap->forest, .sinks = &tree->loans.kept, .method = &tree->method};
     tree->interactions = 0;
     if (comm_size() > 1)
         exchange_amid(tree, &walk);
@@ -48,10 +55,25 @@ static Exchange *walk_own(TreeForces *tree)
     return walk.context;
 }
 
+/* Guests are among the remote sources themselves, and it is this rank's trees that are foreign to them. */
 static void walk_remote(TreeForces *tree, const Forest *remote, Exchange *exchange)
 {
-    tree->kernels->walk(&(Walk){remote, &tree->sinks, &tree->method, .remote = true, .poll = exchange_poll,
-                                .context = exchange});
+    Loans *loans = &tree->loans;
+    Walk walk = {.method = &tree->method, .poll = exchange_poll, .context = exchange};
+    for (size_t g = 0; g < loans->guest_count; g++)
+        for (int own = 0; own < 2; own++) {
+            walk.sinks = &loans->guests[g].sinks;
+            walk.sources = own ? &tree->heap->forest : remote;
+            walk.remote = own;
+            tree->kernels->walk(&walk);
+        }
+    walk.sinks = &loans->kept;
+    walk.sources = remote;
+    walk.remote = true;
+    tree->kernels->walk(&walk);
+    timers_charge(tree->timers, PHASE_REMOTE_WALK);
+    loans_close(loans);
+    timers_charge(tree->timers, PHASE_WAIT);
 }
 
 static void add_mesh(TreeForces *tree, double times) { mesh_forces_add(&tree->mesh, &tree->sinks, times); }

@@ -155,7 +155,8 @@ SPECIALISED bool encode_rows(const double *const columns[3], size_t width, Picke
 SPECIALISED bool encode_from(double *const *columns, size_t first, size_t width, Picked picked, double scale,
                              Encoding encoding, void *to)
 {
-    const double *const from[3] = {columns[0] + first, columns[width / 2] + first, columns[width - 1] + first};
+    const double *const from[3] = {columns[0] + first, columns[width / 2] + first,
+                                   columns[width - 1] + first};
     return width == 3 ? encode_rows(from, 3, picked, scale, encoding, to)
                       : encode_rows(from, 1, picked, scale, encoding, to);
 }

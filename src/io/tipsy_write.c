@@ -38,14 +38,16 @@ static Numerals *numerals_create(void)
     for (int group = 0; group < GROUPS; group++)
         for (int place = GROUP_DIGITS - 1, rest = group; place >= 0; place--, rest /= 10) {
             numerals->within[group][place] = (char)('0' + rest % 10);
-            numerals->leading[group][place] = rest || place == GROUP_DIGITS - 1 ? (char)('0' + rest % 10) : ' ';
+            numerals->leading[group][place] =
+                rest || place == GROUP_DIGITS - 1 ? (char)('0' + rest % 10) : ' ';
         }
     return numerals;
 }
 
 /* From the last line to the first, since a leading group may reach into the line before. So there must be
  * room for a group before the lines. */
-static void print_ids(const Numerals *numerals, const uint64_t *ids, Picked picked, size_t length, char *lines)
+static void print_ids(const Numerals *numerals, const uint64_t *ids, Picked picked, size_t length,
+                      char *lines)
 {
     memset(lines, ' ', picked.count * length);
     for (size_t i = picked.count; i-- > 0;) {
@@ -105,7 +107,8 @@ static void write_type(Files *files, const Output *output, int type, uint64_t of
     Pieces pieces = pieces_begin(output, type, record);
     blank_records(output, &pieces);
     Numerals *numerals = numerals_create();
-    char *page = memory_allocate(GROUP_DIGITS + pieces.limit * files->id_line, 1), *lines = page + GROUP_DIGITS;
+    char *page = memory_allocate(GROUP_DIGITS + pieces.limit * files->id_line, 1),
+         *lines = page + GROUP_DIGITS;
     while (pieces_next(&pieces)) {
         const Picked picked = pieces.picked;
         encode_records(output, &pieces, record, error);

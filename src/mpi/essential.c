@@ -20,7 +20,6 @@ enum { SOLE_GROUP_LEVELS = 2, TOP_LEVELS = 5 };
 
 struct Exchange {
     const Forest *own;
-    const Sinks *sinks;
     const Kernels *kernels;
     const Method *method;
     int self;
@@ -28,6 +27,8 @@ struct Exchange {
     double price;
     Circle circle;
 
+    const Sinks **sinks;
+    size_t sink_sets;
     Outline outline;
     Dealings *dealings; /* by rank; a summary counts as the top of the proxy */
     int *askers;
@@ -58,23 +59,47 @@ static void send_and_free(Exchange *exchange, Package package, int rank)
 
 static Package receive(int rank) { return package_in(transfer_receive(NULL, rank)); }
 
+/* Answers a letter from each of these ranks, unless it is empty. A lone thread answers each as it comes,
+ * while the rest are on their way. The caller frees the list of the replies, which last as long as the
+ * exchange. */
+static Package *reply(Exchange *exchange, const int *ranks, size_t count, const Forest *forest,
+                      Package (*compose)(Offering, Package))
+{
+    Package *letters = memory_allocate(count, sizeof *letters);
+    const size_t together = omp_get_max_threads() > 1 ? count : 1;
+    for (size_t first = 0; first < count; first += together) {
+        for (size_t r = first; r < first + together; r++)
+            letters[r] = receive(ranks[r]);
+#pragma omp parallel for schedule(dynamic) if (together > 1)
+        for (size_t r = first; r < first + together; r++) {
+            const Package question = letters[r];
+            if (question.data)
+                letters[r] = compose((Offering){forest, exchange->kernels, exchange->method}, question);
+            free(question.data);
+        }
+        for (size_t r = first; r < first + together; r++)
+            if (letters[r].data)
+                send_and_free(exchange, letters[r], ranks[r]);
+    }
+    return letters;
+}
+
 static bool is_mate(const Exchange *exchange, int rank)
 {
     return rank >= exchange->circle.group.first && rank < exchange->circle.group.end &&
            rank != exchange->self;
 }
 
-static void greet(Exchange *exchange)
+static void greet(Exchange *exchange, const Sinks *sinks)
 {
     Greeting *greeting = memory_zeroed(1, sizeof *greeting);
-    if (exchange->sinks->count && exchange->circle.client_count)
-        greeting->sample = demand_sample(exchange->sinks, exchange->method);
+    if (sinks->count && exchange->circle.client_count)
+        greeting->sample = demand_sample(sinks, exchange->method);
     if (exchange->own->root_count)
         greeting->root = exchange->own->nodes[exchange->own->roots[0]];
     for (size_t c = 0; c < exchange->circle.client_count; c++)
         send(exchange, (Package){greeting, sizeof *greeting}, exchange->circle.clients[c]);
     transfer_adopt(exchange->sending, greeting);
-    exchange->outline = demand_outline(exchange->sinks, exchange->method);
 }
 
 /* The proxies are spread evenly over the job, so their samples are a poll of it. A domain in the outskirts is
@@ -115,6 +140,7 @@ static void send_demands(Exchange *exchange, const Greeting *greetings)
 static void introduce(Exchange *exchange)
 {
     const Circle *circle = &exchange->circle;
+    exchange->outline = demand_outline(exchange->sinks, exchange->sink_sets, exchange->method);
     Greeting *greetings = memory_allocate(circle->proxy_count, sizeof *greetings);
     for (size_t p = 0; p < circle->proxy_count; p++) {
         Greeting *greeting = receive(circle->proxies[p]).data;
@@ -172,17 +198,7 @@ static void summarise(Exchange *exchange)
         return;
     const Forest group = join_packages(exchange->dealings + circle->group.first,
                                        (size_t)team_size(circle->group), exchange->kernels, exchange->method);
-    Package *letters = memory_allocate(circle->client_count, sizeof *letters);
-    for (size_t c = 0; c < circle->client_count; c++)
-        letters[c] = receive(circle->clients[c]);
-#pragma omp parallel for schedule(dynamic)
-    for (size_t c = 0; c < circle->client_count; c++) {
-        const Package demand = letters[c];
-        letters[c] = package_summary((Offering){&group, exchange->kernels, exchange->method}, demand);
-        free(demand.data);
-    }
-    for (size_t c = 0; c < circle->client_count; c++)
-        send_and_free(exchange, letters[c], circle->clients[c]);
+    Package *letters = reply(exchange, circle->clients, circle->client_count, &group, package_summary);
     give_notice(exchange, letters);
     free(letters);
     join_free(&group);
@@ -261,24 +277,11 @@ static void ask(Exchange *exchange)
 
 static void answer(Exchange *exchange)
 {
-    const size_t count = exchange->asker_count;
-    Package *letters = memory_allocate(count, sizeof *letters);
-    for (size_t a = 0; a < count; a++)
-        letters[a] = receive(exchange->askers[a]);
-#pragma omp parallel for schedule(dynamic) if (count > 1)
-    for (size_t a = 0; a < count; a++) {
-        const Package question = letters[a];
-        if (question.data)
-            letters[a] =
-                package_answer((Offering){exchange->own, exchange->kernels, exchange->method}, question);
-        free(question.data);
-    }
+    Package *letters =
+        reply(exchange, exchange->askers, exchange->asker_count, exchange->own, package_answer);
     double neighbours = 0;
-    for (size_t a = 0; a < count; a++)
-        if (letters[a].data) {
-            send_and_free(exchange, letters[a], exchange->askers[a]);
-            neighbours++;
-        }
+    for (size_t a = 0; a < exchange->asker_count; a++)
+        neighbours += letters[a].data != NULL;
     comm_count_neighbours(neighbours);
     free(letters);
 }
@@ -298,7 +301,6 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
 {
     Exchange *exchange = memory_allocate(1, sizeof *exchange);
     *exchange = (Exchange){own,
-                           sinks,
                            kernels,
                            method,
                            .self = comm_rank(),
@@ -307,8 +309,16 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
                            .dealings = memory_zeroed((size_t)comm_size(), sizeof(Dealings)),
                            .sending = transfer_create(),
                            .receiving = transfer_create()};
-    greet(exchange);
+    exchange_add_sinks(exchange, sinks);
+    greet(exchange, sinks);
     return exchange;
+}
+
+void exchange_add_sinks(Exchange *exchange, const Sinks *sinks)
+{
+    const size_t last = exchange->sink_sets++;
+    exchange->sinks = memory_resize(exchange->sinks, last, last + 1, sizeof(const Sinks *));
+    exchange->sinks[last] = sinks;
 }
 
 void exchange_advance(Exchange *exchange)
@@ -352,6 +362,7 @@ double exchange_finish(Exchange *exchange)
     circle_free(&exchange->circle);
     free(exchange->dealings);
     free(exchange->askers);
+    free(exchange->sinks);
     const double price = exchange->price;
     free(exchange);
     return price;

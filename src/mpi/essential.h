@@ -9,6 +9,9 @@ typedef struct Exchange Exchange;
 /* What the arguments point to must last until every stage is taken. */
 Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *kernels, const Method *method);
 
+/* Before the first stage: more sinks that want sources, in other bodies. */
+void exchange_add_sinks(Exchange *exchange, const Sinks *sinks);
+
 /* Takes the next stage. After them all, the last messages are on their way. */
 enum { EXCHANGE_STAGES = 5 };
 void exchange_advance(Exchange *exchange);

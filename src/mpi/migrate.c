@@ -14,9 +14,10 @@
 
 /* The bodies that stay fill the places of those that leave, from the end, and arrivals follow them. */
 typedef struct {
-    size_t ranks, leaving_count, arriving_count, staying_count, hole_count;
+    size_t ranks, leaving_count, arriving_count, staying_count, hole_count, sender_count;
     uint64_t *sent, *received; /* by rank */
-    uint32_t *leaving;         /* in order of destination */
+    uint64_t *senders;
+    uint32_t *leaving; /* in order of destination */
     uint32_t *holes, *fillers;
 } Plan;
 
@@ -24,9 +25,10 @@ static Plan make_plan(size_t count, const int32_t *destination)
 {
     const int self = comm_rank();
     Plan plan = {.ranks = (size_t)comm_size()};
-    plan.sent = memory_zeroed(3 * plan.ranks, sizeof(uint64_t));
+    plan.sent = memory_zeroed(4 * plan.ranks, sizeof(uint64_t));
     plan.received = plan.sent + plan.ranks;
-    uint64_t *next = plan.received + plan.ranks;
+    plan.senders = plan.received + plan.ranks;
+    uint64_t *next = plan.senders + plan.ranks;
     for (size_t i = 0; i < count; i++)
         if (destination[i] != self)
             plan.sent[destination[i]]++;
@@ -35,6 +37,8 @@ static Plan make_plan(size_t count, const int32_t *destination)
         next[rank] = plan.leaving_count;
         plan.leaving_count += plan.sent[rank];
         plan.arriving_count += plan.received[rank];
+        if (plan.received[rank])
+            plan.senders[plan.sender_count++] = rank;
     }
     plan.staying_count = count - plan.leaving_count;
     plan.leaving = memory_allocate(3 * plan.leaving_count, sizeof(uint32_t));
@@ -52,6 +56,21 @@ static Plan make_plan(size_t count, const int32_t *destination)
     return plan;
 }
 
+static inline void fill_holes_of(const Plan *plan, char *data, size_t size)
+{
+    const uint32_t *holes = plan->holes, *fillers = plan->fillers;
+    for (size_t h = 0, count = plan->hole_count; h < count; h++)
+        memcpy(data + holes[h] * size, data + fillers[h] * size, size);
+}
+
+static void fill_holes(const Plan *plan, const Column *column)
+{
+    if (column->size == sizeof(double)) /* a constant size turns each copy into one move */
+        fill_holes_of(plan, column_data(column), sizeof(double));
+    else
+        fill_holes_of(plan, column_data(column), column->size);
+}
+
 /* A parcel holds the values of one column after another. */
 static void move_columns(const Plan *plan, const Column *first, const Column *end, size_t row_bytes)
 {
@@ -66,17 +85,18 @@ static void move_columns(const Plan *plan, const Column *first, const Column *en
     }
     for (size_t rank = 0; rank < plan->ranks; next += incoming[rank++].bytes)
         incoming[rank] = (Parcel){next, plan->received[rank] * row_bytes};
-    transfer_finish(transfer_start(outgoing, incoming));
+    Transfer *transfer = transfer_start(outgoing, incoming);
+    for (const Column *column = first; column < end; column++)
+        fill_holes(plan, column);
+    transfer_finish(transfer);
     for (size_t before = 0; first < end; before += first++->size) {
         char *data = column_data(first);
         const size_t size = first->size;
-        for (size_t h = 0; h < plan->hole_count; h++)
-            memcpy(data + plan->holes[h] * size, data + plan->fillers[h] * size, size);
-        for (size_t rank = 0, place = plan->staying_count; rank < plan->ranks;
-             place += plan->received[rank++])
-            if (plan->received[rank])
-                memcpy(data + place * size, (char *)incoming[rank].data + plan->received[rank] * before,
-                       plan->received[rank] * size);
+        for (size_t s = 0, place = plan->staying_count; s < plan->sender_count; s++) {
+            const size_t rank = plan->senders[s], count = plan->received[rank];
+            memcpy(data + place * size, (char *)incoming[rank].data + count * before, count * size);
+            place += count;
+        }
     }
     free(outgoing);
     free(packed);

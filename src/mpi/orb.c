@@ -18,9 +18,12 @@ enum { FEWEST_POINTS = 2048, MOST_POINTS = 8192, RUN_BODIES = 32 };
 /* No body weighs less than this fraction of the mean, which caps a rank at five times its share of bodies. */
 #define LEAST_WEIGHT 0.25
 
+/* Bodies with this share of the whole load are spread nearly as evenly as all are. */
+#define EVEN_SHARE 0.85
+
 Orb orb_create(void)
 {
-    Orb orb = {memory_zeroed((size_t)comm_size(), sizeof(OrbCut))};
+    Orb orb = {.cuts = memory_zeroed((size_t)comm_size(), sizeof(OrbCut))};
     for (int rank = 0; rank < comm_size(); rank++)
         orb.cuts[rank].axis = -1;
     return orb;
@@ -28,8 +31,19 @@ Orb orb_create(void)
 
 void orb_free(Orb *orb) { free(orb->cuts); }
 
+static int even_level(const uint64_t cost[WEIGHED_LEVELS])
+{
+    uint64_t total = 0, below = 0;
+    for (int level = 0; level < WEIGHED_LEVELS; level++)
+        total += cost[level];
+    int level = 0;
+    while (level + 1 < WEIGHED_LEVELS && (double)(below += cost[level]) < (1 - EVEN_SHARE) * (double)total)
+        level++;
+    return level;
+}
+
 /* The weight of a unit of cost at each level. Returns the least weight of a body. */
-static double weigh_levels(const Bodies *bodies, Balance balance, const float *cost,
+static double weigh_levels(Orb *orb, const Bodies *bodies, Balance balance, const float *cost,
                            double weights[WEIGHED_LEVELS])
 {
     uint64_t sums[WEIGHED_LEVELS + 1] = {0};
@@ -40,16 +54,17 @@ static double weigh_levels(const Bodies *bodies, Balance balance, const float *c
     sums[WEIGHED_LEVELS] = bodies->count;
     comm_sum_counts(sums, WEIGHED_LEVELS + 1);
     level_weights(sums, weights);
+    orb->even_level = even_level(sums);
     double total = 0;
     for (int level = 0; level < WEIGHED_LEVELS; level++)
         total += weights[level] * (double)sums[level];
     return total > 0 ? LEAST_WEIGHT * total / (double)sums[WEIGHED_LEVELS] : 1;
 }
 
-static Cargo make_points(const Bodies *bodies, Balance balance, const float *cost)
+static Cargo make_points(Orb *orb, const Bodies *bodies, Balance balance, const float *cost)
 {
     double weights[WEIGHED_LEVELS];
-    const double least = weigh_levels(bodies, balance, cost, weights);
+    const double least = weigh_levels(orb, bodies, balance, cost, weights);
     const double fewest = comm_size() < FEWEST_FOR_SPHERE ? MOST_POINTS : FEWEST_POINTS;
     const double wanted = fmin(fmax((double)bodies->count / RUN_BODIES, fewest), MOST_POINTS);
     const size_t count = (size_t)fmin(wanted, (double)bodies->count);
@@ -115,16 +130,33 @@ static Domain own_domain(const Cut *cuts)
     return domain;
 }
 
-static inline bool is_well_inside(const Domain *domain, const double position[3])
+static inline double lesser(double a, double b) { return a < b ? a : b; }
+
+static inline double margin_in(const Box *box, int axis, double place)
 {
-    bool inside = true;
-    for (int k = 0; k < 3; k++)
-        inside &= (position[k] > domain->box.low[k]) & (position[k] < domain->box.high[k]);
+    return lesser(place - box->low[axis], box->high[axis] - place);
+}
+
+/* Of each body in a block, the least margin by which it is within the domain. These loops use vectors. */
+enum { BLOCK = 256 };
+static void measure_margins(const Domain *domain, const Bodies *bodies, Span block, double *restrict margin)
+{
+    const double *x = bodies->position[0] + block.first, *y = bodies->position[1] + block.first,
+                 *z = bodies->position[2] + block.first;
+    const Box box = domain->box;
+    const size_t count = block.end - block.first;
+    for (size_t i = 0; i < count; i++)
+        margin[i] =
+            lesser(lesser(margin_in(&box, 0, x[i]), margin_in(&box, 1, y[i])), margin_in(&box, 2, z[i]));
     for (int s = 0; s < domain->sphere_count; s++) {
-        const Cut *cut = domain->spheres[s].cut;
-        inside &= (cut_coordinate(cut, position) - cut->along.position) * domain->spheres[s].outward > 0;
+        Cut cut = *domain->spheres[s].cut;
+        cut.along.axis = AXIS_RADIAL; /* as it is, but the compiler should know */
+        const double outward = domain->spheres[s].outward;
+        for (size_t i = 0; i < count; i++)
+            margin[i] =
+                lesser(margin[i],
+                       (cut_coordinate(&cut, (double[]){x[i], y[i], z[i]}) - cut.along.position) * outward);
     }
-    return inside;
 }
 
 static int owner_of(const Cut *cuts, Team team, const double position[3], const uint64_t *id)
@@ -132,6 +164,27 @@ static int owner_of(const Cut *cuts, Team team, const double position[3], const 
     while (team_size(team) > 1)
         team = team_half(team, !is_below_cut(&cuts[team_middle(team)], team_middle(team), position, id));
     return team.first;
+}
+
+static void find_owners(const Cut *cuts, const Bodies *bodies, int32_t *owners)
+{
+    const Domain own = own_domain(cuts);
+    const Team all = team_of_all();
+    const int self = comm_rank();
+#pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
+    for (size_t first = 0; first < bodies->count; first += BLOCK) {
+        const Span block = {first, first + BLOCK < bodies->count ? first + BLOCK : bodies->count};
+        double margin[BLOCK];
+        measure_margins(&own, bodies, block, margin);
+        for (size_t i = first; i < block.end; i++) {
+            owners[i] = self;
+            if (!(margin[i - first] > 0))
+                owners[i] = owner_of(
+                    cuts, all,
+                    (double[]){bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]},
+                    &bodies->id[i]);
+        }
+    }
 }
 
 bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, const Box *bounds,
@@ -144,21 +197,14 @@ bool orb_balance(Orb *orb, Bodies *bodies, Balance balance, const float *cost, c
     if (balance == BALANCE_VOLUME) {
         cut_by_volume(cuts, all, *bounds);
     } else {
-        const Cargo points = make_points(bodies, balance, cost);
+        const Cargo points = make_points(orb, bodies, balance, cost);
         const Cut own = cut_find(points, orb->cuts, bounds);
         comm_gather_one(&own, cuts, sizeof own);
     }
     for (int rank = 1; rank < team_size(all); rank++)
         orb->cuts[rank] = cuts[rank].along;
-    const Domain own = own_domain(cuts);
-    const int self = comm_rank();
     int32_t *destination = (int32_t *)bodies->potential;
-#pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
-    for (size_t i = 0; i < bodies->count; i++) {
-        const double position[3] = {bodies->position[0][i], bodies->position[1][i], bodies->position[2][i]};
-        destination[i] =
-            is_well_inside(&own, position) ? self : owner_of(cuts, all, position, &bodies->id[i]);
-    }
+    find_owners(cuts, bodies, destination);
     free(cuts);
     return migrate(bodies, destination, error);
 }

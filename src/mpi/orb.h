@@ -32,7 +32,8 @@ typedef struct {
 } OrbCut;
 
 typedef struct {
-    OrbCut *cuts; /* cuts[r] lies just below rank r */
+    OrbCut *cuts;   /* cuts[r] lies just below rank r */
+    int even_level; /* when they were drawn, nearly all the load was of this level or deeper */
 } Orb;
 
 Orb orb_create(void);

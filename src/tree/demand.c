@@ -122,27 +122,49 @@ static void list_part(Listing *list, SinkRun run, DemandBox box, size_t foreign_
 }
 
 /* Of the largest run of sinks that one of so many boxes may hold. */
-static size_t share_of(const Sinks *sinks, size_t boxes) { return sinks->count * 3 / (2 * boxes); }
+static size_t share_of(size_t sinks, size_t boxes) { return sinks * 3 / (2 * boxes); }
 
 DemandBox demand_sample(const Sinks *sinks, const Method *method)
 {
     size_t count;
-    SinkRun *runs = sinks_divide(sinks, share_of(sinks, WHOLES), &count);
+    SinkRun *runs = sinks_divide(sinks, share_of(sinks->count, WHOLES), &count);
     const DemandBox box = describe(sinks, method, runs[count / 2]);
     free(runs);
     return box;
 }
 
 /* Halving is the same at any size, so each whole is a run of the parts. */
-Outline demand_outline(const Sinks *sinks, const Method *method)
+static void add_to_outline(Outline *outline, const Sinks *sinks, size_t total)
 {
-    Outline outline = {.sinks = sinks, .method = method};
-    outline.wholes = sinks_divide(sinks, share_of(sinks, WHOLES), &outline.whole_count);
-    outline.runs = sinks_divide(sinks, share_of(sinks, WHOLES * PARTS), &outline.part_count);
-    outline.parts = memory_allocate(outline.part_count, sizeof *outline.parts);
+    size_t whole_count, count;
+    SinkRun *wholes = sinks_divide(sinks, share_of(total, WHOLES), &whole_count),
+            *runs = sinks_divide(sinks, share_of(total, WHOLES * PARTS), &count);
+    const size_t first = outline->part_count;
+    outline->wholes = memory_resize(outline->wholes, outline->whole_count, outline->whole_count + whole_count,
+                                    sizeof *outline->wholes);
+    for (size_t w = 0, end = 0; w < whole_count; w++) {
+        while (end < count && runs[end].span.end <= wholes[w].span.end)
+            end++;
+        outline->wholes[outline->whole_count++] = (struct Whole){sinks, first + end};
+    }
+    outline->part_count += count;
+    outline->runs = memory_resize(outline->runs, first, first + count, sizeof *runs);
+    outline->parts = memory_resize(outline->parts, first, first + count, sizeof *outline->parts);
 #pragma omp parallel for schedule(dynamic, 4) if (sinks->count > THREADS_WORTHWHILE)
-    for (size_t p = 0; p < outline.part_count; p++)
-        outline.parts[p] = describe(sinks, method, outline.runs[p]);
+    for (size_t p = 0; p < count; p++)
+        outline->parts[first + p] = describe(sinks, outline->method, outline->runs[first + p] = runs[p]);
+    free(runs);
+    free(wholes);
+}
+
+Outline demand_outline(const Sinks *const *sets, size_t count, const Method *method)
+{
+    size_t total = 0;
+    for (size_t s = 0; s < count; s++)
+        total += sets[s]->count;
+    Outline outline = {.method = method};
+    for (size_t s = 0; s < count; s++)
+        add_to_outline(&outline, sets[s], total);
     return outline;
 }
 
@@ -156,17 +178,17 @@ void outline_free(Outline *outline)
 Demand demand_describe(const Outline *outline, const Node **foreign, size_t foreign_count)
 {
     const size_t whole_count = outline->whole_count, part_count = outline->part_count;
-    const SinkRun *wholes = outline->wholes, *runs = outline->runs;
+    const SinkRun *runs = outline->runs;
     const DemandBox *parts = outline->parts;
     if (part_count) {
         const DemandBox all = enclose(parts, part_count);
         foreign_count = find_swallowed(&all, foreign, foreign_count);
     }
-    Listing list = {outline->sinks, outline->method, foreign, .count = whole_count};
+    Listing list = {.method = outline->method, foreign, .count = whole_count};
     list.boxes = memory_reserve(NULL, &list.capacity, whole_count + part_count, sizeof *parts);
-    for (size_t w = 0, p = 0, end = 0; w < whole_count; w++) {
-        while (end < part_count && runs[end].span.end <= wholes[w].span.end)
-            end++;
+    for (size_t w = 0, p = 0; w < whole_count; w++) {
+        const size_t end = outline->wholes[w].end;
+        list.sinks = outline->wholes[w].sinks;
         DemandBox whole = enclose(parts + p, end - p);
         whole.first_part = (uint32_t)list.count;
         for (const size_t swallowed = find_swallowed(&whole, foreign, foreign_count); p < end; p++)

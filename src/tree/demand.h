@@ -41,14 +41,17 @@ typedef struct {
 
 /* The sinks in runs, before it is known what their boxes must keep clear of. */
 typedef struct {
-    const Sinks *sinks;
     const Method *method;
-    SinkRun *wholes, *runs;
+    struct Whole {
+        const Sinks *sinks;
+        size_t end; /* of its parts */
+    } * wholes;
+    SinkRun *runs;
     DemandBox *parts; /* of the runs */
     size_t whole_count, part_count;
 } Outline;
 
-Outline demand_outline(const Sinks *sinks, const Method *method);
+Outline demand_outline(const Sinks *const *sets, size_t count, const Method *method);
 void outline_free(Outline *outline);
 
 /* The boxes keep clear of the `foreign` nodes, which are left in another order. */

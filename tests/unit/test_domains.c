@@ -28,7 +28,7 @@ START_TEST(the_last_rank_has_the_outskirts_and_is_not_sent_the_core)
 {
     Shape shape = shapes[0];
     shape.count = 66000;
-    Trial *trial = trial_start(&shape, (GravitySettings){0});
+    Trial *trial = trial_start(&shape, (GravitySettings){.balance = BALANCE_BODIES}); /* so nothing is lent */
     const Bodies *bodies = trial->bodies;
     const bool last = comm_rank() == comm_size() - 1;
     double inmost = INFINITY, farthest_of_first = 0;

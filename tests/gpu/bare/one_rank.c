@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "mpi/comm.h"
 #include "mpi/essential.h"
+#include "mpi/loans.h"
 #include "mpi/orb.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -54,3 +55,11 @@ void exchange_poll(void *context) { abort(); }
 void exchange_advance(Exchange *exchange) { abort(); }
 const Forest *exchange_forest(Exchange *exchange) { abort(); }
 double exchange_finish(Exchange *exchange) { abort(); }
+void exchange_add_sinks(Exchange *exchange, const Sinks *sinks) { abort(); }
+Loans loans_open(const Sinks *sinks) { abort(); }
+void loans_take(Loans *loans, const Kernels *kernels, const Method *method,
+                const double softening[TYPE_COUNT])
+{
+    abort();
+}
+void loans_close(Loans *loans) { abort(); }
