@@ -37,7 +37,7 @@ enum { FIRST_SAMPLE = 2048, LATER_SAMPLE = 512, EXACT_PAIR_COST = 3, EWALD_PAIR_
 /* The quickest order, as measured. */
 static int order_for(double accuracy)
 {
-    return accuracy >= 3e-3 ? 4 : accuracy >= 2e-4 ? 5 : accuracy >= 4e-5 ? 6 : 7;
+    return accuracy >= 8e-3 ? 4 : accuracy >= 2e-4 ? 5 : accuracy >= 4e-5 ? 6 : 7;
 }
 
 Method promise_first_method(const GravitySettings *settings)

@@ -22,7 +22,8 @@ typedef struct {
     float mass, softening;
     int32_t child; /* the second child follows the first */
     uint32_t first, count;
-    uint32_t padding[2];
+    float body_mass; /* of a full leaf whose bodies are known to weigh the same; otherwise 0 */
+    uint32_t padding;
 } Node;
 
 typedef struct {

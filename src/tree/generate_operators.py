@@ -248,16 +248,15 @@ class Operators:
         f.lines.append(f"field[3] = L[0] + radius * {terms[ZERO]};")
         return f
 
-    def coefficient(self, traces: int, n: Index, times: int = 1) -> str:
-        """Of R^n in p."""
-        expression = self.traced(n, traces, Fraction(times, factorials(n) * 2**traces))
+    def coefficient(self, traces: int, n: Index) -> str:
+        expression = self.traced(n, traces)
         if expression not in self.coefficients:
             self.coefficients.append(expression)
         return f"C[{self.coefficients.index(expression)}]"
 
     def m2p(self, name: str, highest: int) -> Function:
-        """Each source serves many bodies, so the coefficients of its polynomials are prepared. Their gradient
-        gives the force and, by Euler's theorem, their own value."""
+        """From the moments and their traces. The gradient of each polynomial gives the force and, by Euler's
+        theorem, its own value."""
         f = Function(
             f"{name}(vfloat x, vfloat y, vfloat z, const vfloat *g, vfloat potential, vfloat force, "
             "vfloat source, const vfloat *restrict C, vfloat *restrict field)"
@@ -265,9 +264,19 @@ class Operators:
         values, radial = ["g[0]"], ["g[1]"]
         gradient: list[list[str]] = [[], [], []]
 
-        def weight(degree: int, k: int, divisor: int = 1) -> str:
+        def weight(degree: int, k: int, divisor: int) -> str:
             return f.fresh(
                 f"({product(literal(Fraction(1, divisor)), f'g[{k}]')}) * {f.power('source', degree)}"
+            )
+
+        def multinomial(n: Index) -> str:
+            """Its term in (x + y + z)^|n|."""
+            count = factorial(sum(n)) // factorials(n)
+            if count == 1:
+                return f.monomial(n)
+            axis = next(k for k in range(3) if n[k])
+            return f.fresh(
+                product(f.fresh(product(literal(count), "xyz"[axis])), f.monomial(minus(n, AXES[axis])))
             )
 
         for degree, traces in (part for part in self.parts if part[0] <= highest):
@@ -276,16 +285,17 @@ class Operators:
             for k in range(3 if own else 0):
                 slope = f.fresh(
                     total(
-                        product(self.coefficient(traces, n, n[k]), f.monomial(minus(n, AXES[k])))
-                        for n in indices(own, own)
-                        if n[k]
+                        product(self.coefficient(traces, plus(n, AXES[k])), multinomial(n))
+                        for n in indices(own - 1, own - 1)
                     )
                 )
-                gradient[k].append(product(weight(degree, degree - traces), slope))
+                gradient[k].append(
+                    product(weight(degree, degree - traces, factorial(own - 1) << traces), slope)
+                )
                 along.append(product("xyz"[k], slope))
             value = f.fresh(total(along)) if own else self.coefficient(traces, ZERO)
-            values.append(product(weight(degree, degree - traces, max(own, 1)), value))
-            radial.append(product(weight(degree, degree - traces + 1, max(own, 1)), value))
+            values.append(product(weight(degree, degree - traces, factorial(own) << traces), value))
+            radial.append(product(weight(degree, degree - traces + 1, factorial(own) << traces), value))
         f.value("radial", total(radial))
         for k in range(3):
             f.lines.append(f"field[{k}] -= force * ({total([product('radial', 'xyz'[k]), *gradient[k]])});")

@@ -15,7 +15,7 @@
 #define LARGEST_CROWD 30.0F
 #define SPREAD_WEIGHT 0.75F
 #define SOURCE_WEIGHT 3.0F
-#define M2P_ALLOWANCE 2.25F
+#define M2P_ALLOWANCE 2.8F
 #define QUADRUPOLE_ALLOWANCE 1.7F
 #define P2L_ALLOWANCE 0.25F
 #define ROUGH_ALLOWANCE 3.0F
@@ -116,10 +116,19 @@ ALWAYS_INLINE vmask accept_m2p(Acceptance rule, const Nodes *source, vfloat r2, 
 {
     const vfloat u = inverse_distance(rule, r2, source->softening), angle = source->radius * u;
     const vfloat error = source->mass * u * u * power(source->spread * u, source_order(rule.order));
-    const vfloat clear = 1 - 0.5F * angle; /* near the source's edge the series converges slowly */
+    const vfloat clear = 1 - 0.7F * angle; /* near the source's edge the series converges slowly */
     const vmask outside = less(1.001F * source->radius * source->radius, r2);
     return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear) &
            (outside | is_mild_within(source, limit));
+}
+
+/* For a node within the blur of offsets through a sink of this radius: whether they misplace it too much for
+ * M2P. Softening hides that, unless the node is so heavy that its pull grows steeply from its centre. */
+ALWAYS_INLINE vmask is_blurred(Acceptance rule, const Nodes *source, vfloat nearest2, float radius,
+                               float blur, vfloat limit)
+{
+    const vfloat u = inverse_distance(rule, nearest2, source->softening);
+    return less_equal(splat(1), u * blur) | less(limit, 0x1p-23F * radius * u * source->mass * u * u);
 }
 
 /* Whether a node that M2P accepts may leave out its moments above the quadrupole. */

@@ -1,4 +1,4 @@
-/* Sources and sinks as the kernels see them. Lanes hold different sources, and every position is
+/* Sources and sinks as the kernels see them. Every position is
  * a float offset from the centre of the sink at hand, so its precision does not depend on where that is. */
 #pragma once
 

@@ -14,8 +14,8 @@ enum { DERIVATIVES = ORDER > 3 ? ORDER - 1 : 1 };
 /* Prices in body pairs. The number of terms predicts the measured times to about 20%. */
 #define M2L_COST (12 + 0.3F * ORDER * LOCAL_TERMS)
 #define P2L_COST (0.4F * LOCAL_TERMS)
-#define M2P_COST (2 + 0.3F * M2P_TERMS)
-#define QUADRUPOLE_COST (2 + 0.3F * QUADRUPOLE_TERMS)
+#define M2P_COST (2 + 0.4F * M2P_TERMS)
+#define QUADRUPOLE_COST (2 + 0.4F * QUADRUPOLE_TERMS)
 
 static inline void merge_moments(const Forest *forest, size_t node)
 {

@@ -7,7 +7,7 @@
  * to half as much again. So a sphere divides a run of this many bodies if no axis has that share of the
  * variance, and the mean of r^4 is above so many times the squared mean of r^2. */
 enum { FEWEST_FOR_SPHERE = 256 };
-#define ROUND_SHARE 0.55F
+#define ROUND_SHARE 0.45F
 #define HEAVY_TAIL 4.0F
 
 /* The mean will not do as the centre: a rank's domain often has the core in a corner. So the mean of a sample

@@ -33,13 +33,19 @@ ALWAYS_INLINE Nodes load_nodes(const Node *nodes, const uint32_t *id, const Sink
                    .child = (vint)rest[3]};
 }
 
-/* A vector of bodies from `first`. Lanes from `count` onwards are massless, at `elsewhere`. */
-ALWAYS_INLINE void load_points(const Forest *forest, const Method *method, size_t first, size_t count,
-                               const double origin[3], float elsewhere, Points *restrict out)
+ALWAYS_INLINE void load_places(const Forest *forest, const Method *method, size_t first,
+                               const double origin[3], Points *restrict out)
 {
     out->x = load_offsets(forest->position[0] + first, method->length_scale, origin[0]);
     out->y = load_offsets(forest->position[1] + first, method->length_scale, origin[1]);
     out->z = load_offsets(forest->position[2] + first, method->length_scale, origin[2]);
+}
+
+/* A vector of bodies from `first`. Lanes from `count` onwards are massless, at `elsewhere`. */
+ALWAYS_INLINE void load_points(const Forest *forest, const Method *method, size_t first, size_t count,
+                               const double origin[3], float elsewhere, Points *restrict out)
+{
+    load_places(forest, method, first, origin, out);
     out->mass = load_offsets(forest->mass + first, method->mass_scale, 0);
     if (__builtin_expect(count < LANES, 0)) {
         const vmask present = first_lanes(count);
@@ -56,8 +62,14 @@ ALWAYS_INLINE size_t load_leaf(const Forest *forest, const Method *method, const
 {
     const float softening = larger(leaf->softening, sink->softening);
     const size_t first = leaf->first, count = leaf->count;
+    const float body_mass = leaf->body_mass;
     for (size_t i = 0; i < count; i += LANES) {
-        load_points(forest, method, first + i, count - i, sink->centre, FAR_AWAY, &out[i / LANES]);
+        if (body_mass > 0) {
+            load_places(forest, method, first + i, sink->centre, &out[i / LANES]);
+            out[i / LANES].mass = splat(body_mass);
+        } else {
+            load_points(forest, method, first + i, count - i, sink->centre, FAR_AWAY, &out[i / LANES]);
+        }
         out[i / LANES].softening = softening;
         out[i / LANES].softening2 = softening * softening;
     }
@@ -68,6 +80,6 @@ ALWAYS_INLINE size_t load_leaf(const Forest *forest, const Method *method, const
 typedef struct {
     _Alignas(vfloat) float x[LEAF_SIZE], y[LEAF_SIZE], z[LEAF_SIZE]; /* filled up with copies of the first */
     float coincident[LEAF_SIZE];                                     /* as in ExactSum */
-    float4 field[LEAF_SIZE];
+    float field[FIELD_SIZE][LEAF_SIZE];
     size_t count;
 } SinkLeaf;

@@ -81,7 +81,10 @@ static void centre_leaf(const Fit *fit, Node *leaf)
     Points points[LEAF_VECTORS];
     const size_t count = load_bodies(fit, leaf, origin, points);
     vfloat x = {0}, y = {0}, z = {0}, mass = {0};
+    const vfloat first_mass = splat((float)(fit->forest->mass[leaf->first] * fit->method->mass_scale));
+    bool alike = leaf->count == LEAF_SIZE;
     for (const Points *p = points; p < points + count; p++) {
+        alike &= !mask_bits(less(p->mass, first_mass) | less(first_mass, p->mass));
         x += p->mass * p->x;
         y += p->mass * p->y;
         z += p->mass * p->z;
@@ -89,6 +92,7 @@ static void centre_leaf(const Fit *fit, Node *leaf)
     }
     const float4 sums = sum_each(x, y, z, mass), mean = sums / larger(sums[3], FLT_MIN);
     leaf->mass = sums[3];
+    leaf->body_mass = alike ? first_mass[0] : 0;
     for (int k = 0; k < 3; k++)
         leaf->centre[k] = origin[k] + mean[k];
 }
@@ -138,7 +142,8 @@ static uint32_t start_node(const Fit *fit, size_t place, Span run)
     node->child = count > LEAF_SIZE ? (int32_t)(index + place) : NODE_LEAF;
     node->first = (uint32_t)run.first;
     node->count = (uint32_t)count;
-    node->padding[0] = node->padding[1] = 0;
+    node->body_mass = 0;
+    node->padding = 0;
     return (uint32_t)index;
 }
 

@@ -94,55 +94,20 @@ void FOR_ISA(finish_far)(Walker *walker, const Sink *sink, const Heritage *own)
     }
 }
 
-static void prefetch_leaves(const Forest *forest, const NodeList *leaves)
-{
-    for (size_t n = 0; n < leaves->count; n++) {
-        const size_t first = forest->nodes[leaves->id[n]].first;
-        for (size_t i = first; i < first + LEAF_SIZE; i += 8) {
-            for (int k = 0; k < 3; k++)
-                __builtin_prefetch(forest->position[k] + i);
-            __builtin_prefetch(forest->mass + i);
-        }
-    }
-}
-
-/* Into walker->near. Returns the law for them. */
-static PairLaw load_leaves(Walker *walker, const Sink *sink, const NodeList *leaves)
-{
-    const Forest forest = *walker->walk->sources;
-    const Method *method = walker->walk->method,
-                 units = {.length_scale = method->length_scale, .mass_scale = method->mass_scale};
-    const Sink own = *sink;
-    PointList *list = &walker->near;
-    Points *points = list->points =
-        memory_reserve(list->points, &list->capacity, leaves->count * LEAF_VECTORS, sizeof(Points));
-    vfloat heaviest = {0};
-    float softening2 = INFINITY;
-    for (const uint32_t *id = leaves->id, *end = id + leaves->count; id < end; id++) {
-        const size_t count = load_leaf(&forest, &units, &forest.nodes[*id], &own, points);
-        softening2 = points->softening2 < softening2 ? points->softening2 : softening2;
-        for (size_t v = 0; v < count; v++, points++)
-            heaviest = maximum(heaviest, points->mass);
-    }
-    list->count = (size_t)(points - list->points);
-    const RangeSplit *split = split_of(method);
-    return (PairLaw){.kernel = method->kernel,
-                     .split = split,
-                     .tier = split ? split_pair_tier(split, walker->sifter.pair_reach) : 0,
-                     .rough = accept_rough_pairs(method, greatest_lane(heaviest), softening2, sink)};
-}
-
 static bool sum_near_field(Walker *walker, const Sink *sink, SinkLeaf *leaf)
 {
     const Sifter *sifter = &walker->sifter;
-    prefetch_leaves(sifter->forest, &sifter->close_p2p);
-    prefetch_leaves(sifter->forest, &sifter->distant_p2p);
+    const RangeSplit *split = split_of(sifter->method);
+    const NearField near = {sifter->forest, sifter->method,
+                            sink,           leaf,
+                            &walker->near,  split ? split_pair_tier(split, sifter->pair_reach) : 0};
+    FOR_ISA(prefetch_pairs)(sifter->forest, &sifter->close_p2p);
+    FOR_ISA(prefetch_pairs)(sifter->forest, &sifter->distant_p2p);
     walker->expansions->m2p(sifter->forest, sifter->method, sifter->m2p, leaf);
     memset(leaf->coincident, 0, sizeof leaf->coincident);
     if (sifter->distant_p2p.count)
-        FOR_ISA(add_distant_pairs)(load_leaves(walker, sink, &sifter->distant_p2p), &walker->near, leaf);
-    return !sifter->close_p2p.count ||
-           FOR_ISA(add_close_pairs)(load_leaves(walker, sink, &sifter->close_p2p), &walker->near, sink, leaf);
+        FOR_ISA(add_distant_pairs)(&near, &sifter->distant_p2p);
+    return !sifter->close_p2p.count || FOR_ISA(add_close_pairs)(&near, &sifter->close_p2p);
 }
 
 static void load_leaf_offsets(const Batch *batch, const Sink *sink, SinkLeaf *leaf)
@@ -199,19 +164,17 @@ bool FOR_ISA(finish_leaf)(Walker *walker, const Sink *sink, const Heritage *own)
         !sum_near_field(walker, sink, &leaf))
         return false;
 
-    static const uint32_t in_order[LEAF_SIZE] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     Results results = {0};
     for (size_t i = 0; i < leaf.count; i += LANES) {
-        vfloat far[FIELD_SIZE], near[FIELD_SIZE];
+        vfloat far[FIELD_SIZE];
         evaluate_far_field(walker, own, span.first + i, span.end, far);
-        gather_columns((const float *)leaf.field, FIELD_SIZE, in_order + i, FIELD_SIZE, near);
         const vfloat others =
             where(first_lanes(leaf.count - i), load(leaf.coincident + i) - load(own_mass + i));
         if (sink->softening < sink->blur && mask_bits(less(splat(0), others))) /* perhaps only by rounding */
             return false;
-        near[POTENTIAL] += others * inverse_or_zero(sink->softening);
+        far[POTENTIAL] += others * inverse_or_zero(sink->softening);
         for (int k = 0; k < FIELD_SIZE; k++)
-            store(results.field[k] + i, far[k] + near[k]);
+            store(results.field[k] + i, far[k] + load(leaf.field[k] + i));
     }
     deliver(walker, span, &results, own->cost + near_cost(walker));
     return true;

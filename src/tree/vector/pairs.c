@@ -1,37 +1,40 @@
+/* The lanes hold the sink's bodies, and take one source at a time. */
 #include "tree/vector/pairs.h"
 
+#include "tree/lane/acceptance.h"
 #include "tree/lane/softened_pair.h"
 
-/* Sums of Newton's or Plummer's law. One Newton step on the rough inverse root u is folded into them:
- * with c = 5/3 - r^2 u^2, the true u^3 is 3/2 c u^3, and r^2 times that is the true u. */
+/* Each law gets a loop of its own. */
+typedef struct {
+    const RangeSplit *split; /* NULL for all of gravity */
+    int tier;                /* of the split's polynomials */
+    bool rough;              /* see accept_rough_pairs */
+    bool alike;              /* the sources' one mass multiplies their sums instead */
+} Law;
+
 typedef struct {
     vfloat x, y, z, potential;
 } Sums;
 
 typedef struct {
-    vfloat x, y, z, r2;
+    vfloat x, y, z, r2; /* the last includes any Plummer softening */
 } Separation;
 
-ALWAYS_INLINE Separation separation(Kernel kernel, const Points *p, const SinkLeaf *leaf, size_t i)
+ALWAYS_INLINE Separation separation(vfloat x, vfloat y, vfloat z, float core2)
 {
-    const vfloat x = p->x - leaf->x[i], y = p->y - leaf->y[i], z = p->z - leaf->z[i];
-    return (Separation){
-        x, y, z, kernel == KERNEL_PLUMMER ? x * x + (y * y + (z * z + p->softening2)) : norm2(x, y, z)};
+    return (Separation){x, y, z, x * x + (y * y + (z * z + core2))};
 }
 
-ALWAYS_INLINE void add_pair(Sums *sums, Separation s, vfloat u, vfloat mass)
+ALWAYS_INLINE float lane_of(const vfloat *v, size_t lane) { return ((const float *)v)[lane]; }
+
+ALWAYS_INLINE Separation to_source(const Points *p, size_t j, const vfloat body[3], float core2)
 {
-    const vfloat u2 = u * u, c = 5.0F / 3 - s.r2 * u2, f = mass * u * u2 * c;
-    sums->x += f * s.x;
-    sums->y += f * s.y;
-    sums->z += f * s.z;
-    sums->potential += f * s.r2;
+    return separation(lane_of(&p->x, j) - body[0], lane_of(&p->y, j) - body[1], lane_of(&p->z, j) - body[2],
+                      core2);
 }
 
-/* A second rough inverse, unlike a square, does not wait for the multipliers. */
-ALWAYS_INLINE void add_rough_pair(Sums *sums, Separation s, vfloat u, vfloat u2, vfloat mass)
+ALWAYS_INLINE void add_pull(Sums *sums, Separation s, vfloat f, vfloat potential)
 {
-    const vfloat potential = mass * u, f = potential * u2;
     sums->x += f * s.x;
     sums->y += f * s.y;
     sums->z += f * s.z;
@@ -39,92 +42,196 @@ ALWAYS_INLINE void add_rough_pair(Sums *sums, Separation s, vfloat u, vfloat u2,
 }
 
 /* The long range is smooth, so it is subtracted here even for a special pair, whose u is 0. */
-ALWAYS_INLINE void add_short_pair(PairLaw law, Sums *sums, Separation s, vfloat u, const Points *p)
+ALWAYS_INLINE void add_short_pair(Law law, Sums *sums, Separation s, vfloat u, vfloat mass, float core2)
 {
-    const vfloat r2 = law.kernel == KERNEL_PLUMMER ? s.r2 - p->softening2 : s.r2;
+    const vfloat r2 = s.r2 - core2;
     const LongPair smooth = long_pair(law.split, law.tier, r2);
     const vmask within = within_cutoff(law.split, r2);
     const vfloat u2 = u * u, cube = u * u2 * (2.5F - 1.5F * u2 * s.r2);
-    const vfloat f = where(within, p->mass * (cube - smooth.force));
-    sums->x += f * s.x;
-    sums->y += f * s.y;
-    sums->z += f * s.z;
-    sums->potential += where(within, p->mass * (cube * s.r2 - smooth.potential));
+    add_pull(sums, s, where(within, mass * (cube - smooth.force)),
+             where(within, mass * (cube * s.r2 - smooth.potential)));
 }
 
-/* A pair within `within2` is special: reached by the spline, blurred, or at one position. */
-enum { BLOCK = 32 };
+/* Of Newton's or Plummer's law, in the `plain` lanes. One Newton step on the rough inverse root u is folded
+ * in: with c = 5/3 - r^2 u^2, the true u^3 is 3/2 c u^3, and r^2 times that is the true u. */
+#define NEWTON_FACTOR 1.5F
+ALWAYS_INLINE void add_pair(Law law, Sums *sums, Separation s, vmask plain, vfloat mass, float core2)
+{
+    const vfloat u = where(plain, rough_inverse_root(s.r2));
+    if (law.split) {
+        add_short_pair(law, sums, s, u, mass, core2);
+    } else if (law.rough) { /* a second rough inverse, unlike a square, does not wait for the multipliers */
+        const vfloat potential = law.alike ? u : mass * u;
+        add_pull(sums, s, where(plain, potential * (ROUGH_BITS > 20 ? u * u : rough_inverse(s.r2))),
+                 potential);
+    } else {
+        const vfloat u2 = u * u, f = mass * u * u2 * (5.0F / 3 - s.r2 * u2);
+        add_pull(sums, s, f, f * s.r2);
+    }
+}
+
+/* A pair within special_within2() is only noted at first, since a branch would often be mispredicted. */
 typedef struct {
-    float within2[BLOCK], same_within2[BLOCK];
-    int32_t plain[BLOCK][LEAF_SIZE];                            /* for each body, the lanes that are not */
-    vfloat field[LEAF_SIZE][FIELD_SIZE], coincident[LEAF_SIZE]; /* still spread over lanes */
+    uint32_t source; /* a lane of the point list */
+    unsigned plain;  /* the bodies for which it is not special */
+} Special;
+
+enum { MOST_SPECIALS = 256, AHEAD = 2 };
+typedef struct {
+    Special noted[MOST_SPECIALS + LEAF_SIZE];
+    size_t count;
 } Specials;
 
-/* Where special pairs are to follow, the lanes are summed after them. */
-ALWAYS_INLINE void add_sums(const Sums *sums, float factor, Specials *specials, SinkLeaf *leaf, size_t i)
+/* For the bodies from `first`. Separations are taken ahead, so that chains of instructions overlap.
+ * `specials` is NULL if there can be none. */
+ALWAYS_INLINE void add_vector(Law law, const NearField *near, const Points *p, size_t first,
+                              Specials *restrict specials)
 {
-    if (!specials) {
-        leaf->field[i] += factor * sum_each(sums->x, sums->y, sums->z, sums->potential);
-        return;
-    }
-    specials->field[i][0] = factor * sums->x;
-    specials->field[i][1] = factor * sums->y;
-    specials->field[i][2] = factor * sums->z;
-    specials->field[i][POTENTIAL] = factor * sums->potential;
-}
-
-/* Adds the pairs of vector v and body i that are not special. */
-ALWAYS_INLINE void add_pairs(PairLaw law, const Points *p, const SinkLeaf *leaf, Specials *specials, size_t v,
-                             size_t i, Sums *sums)
-{
-    const Separation s = separation(law.kernel, p, leaf, i);
-    vfloat u = rough_inverse_root(s.r2), u2 = ROUGH_BITS > 20 ? u * u : rough_inverse(s.r2);
-    if (specials) {
-        const vmask plain = less(splat(specials->within2[v]), s.r2);
-        specials->plain[v][i] = (int32_t)mask_bits(plain);
-        u = where(plain, u);
-        u2 = where(plain, u2);
-    }
-    if (law.split)
-        add_short_pair(law, sums, s, u, p);
-    else if (law.rough)
-        add_rough_pair(sums, s, u, u2, p->mass);
-    else
-        add_pair(sums, s, u, p->mass);
-}
-
-/* Two bodies at a time, whose chains of instructions overlap. */
-ALWAYS_INLINE void add_by_law(PairLaw law, const Points *restrict points, size_t count,
-                              Specials *restrict specials, SinkLeaf *restrict leaf)
-{
-    const float factor = law.split || law.rough ? 1 : 1.5F;
-    for (size_t i = 0; i < leaf->count; i += 2) {
-        Sums first = {0}, second = {0};
-        for (size_t v = 0; v < count; v++) {
-            add_pairs(law, &points[v], leaf, specials, v, i, &first);
-            add_pairs(law, &points[v], leaf, specials, v, i + 1, &second);
+    SinkLeaf *leaf = near->leaf;
+    const Kernel kernel = near->method->kernel;
+    const vfloat body[3] = {load(leaf->x + first), load(leaf->y + first), load(leaf->z + first)};
+    const float core2 = kernel == KERNEL_PLUMMER ? p->softening2 : 0,
+                within2 = special_within2(kernel, p->softening2, near->sink);
+    const uint32_t place = (uint32_t)(p - near->points->points) * LANES;
+    size_t count = specials ? specials->count : 0;
+    Sums sums = {splat(-0.0F), splat(-0.0F), splat(-0.0F), splat(-0.0F)};
+    Separation s[LANES + AHEAD];
+#pragma GCC unroll 16
+    for (size_t j = 0; j < AHEAD; j++)
+        s[j] = to_source(p, j, body, core2);
+#pragma GCC unroll 16
+    for (size_t j = 0; j < LANES; j++) {
+        if (j + AHEAD < LANES)
+            s[j + AHEAD] = to_source(p, j + AHEAD, body, core2);
+        const vmask plain = specials ? less(splat(within2), s[j].r2) : first_lanes(LANES);
+        add_pair(law, &sums, s[j], plain, splat(lane_of(&p->mass, j)), core2);
+        if (specials) {
+            specials->noted[count] = (Special){place + (uint32_t)j, mask_bits(plain)};
+            count += mask_bits(plain) != first_bits(LANES);
         }
-        add_sums(&first, factor, specials, leaf, i);
-        add_sums(&second, factor, specials, leaf, i + 1);
+    }
+    if (specials)
+        specials->count = count;
+    const float factor = law.alike ? lane_of(&p->mass, 0) : law.split || law.rough ? 1 : NEWTON_FACTOR;
+    const vfloat field[FIELD_SIZE] = {sums.x, sums.y, sums.z, sums.potential};
+    for (int k = 0; k < FIELD_SIZE; k++)
+        store(leaf->field[k] + first, load(leaf->field[k] + first) + factor * field[k]);
+}
+
+ALWAYS_INLINE void add_by_law(const NearField *near, const Node *source, const Points *p, size_t first,
+                              Specials *specials)
+{
+    const RangeSplit *split = split_of(near->method);
+    if (!split) {
+        const bool alike = source->body_mass > 0;
+        const bool rough =
+            ROUGH_BITS > 20 ||
+            accept_rough_pairs(near->method, alike ? source->body_mass : greatest_lane(p->mass),
+                               p->softening2, near->sink);
+        if (rough && alike)
+            add_vector((Law){.rough = true, .alike = true}, near, p, first, specials);
+        else if (rough)
+            add_vector((Law){.rough = true}, near, p, first, specials);
+        else
+            add_vector((Law){0}, near, p, first, specials);
+    } else if (near->tier == 0) {
+        add_vector((Law){split, .tier = 0}, near, p, first, specials);
+    } else if (near->tier == 1) {
+        add_vector((Law){split, .tier = 1}, near, p, first, specials);
+    } else if (near->tier == 2) {
+        add_vector((Law){split, .tier = 2}, near, p, first, specials);
+    } else {
+        add_vector((Law){split, .tier = FITTED_TIERS}, near, p, first, specials);
     }
 }
 
-/* Each law gets a loop of its own. */
-ALWAYS_INLINE void add_plain(Kernel kernel, PairLaw law, const Points *points, size_t count,
-                             Specials *specials, SinkLeaf *leaf)
+/* Empties the list. Returns the greatest u of its pairs. */
+ALWAYS_INLINE vfloat add_specials(Kernel kernel, const NearField *near, size_t first, Specials *specials)
 {
-    if (!law.split && (law.rough || ROUGH_BITS > 20))
-        add_by_law((PairLaw){kernel, .rough = true}, points, count, specials, leaf);
-    else if (!law.split)
-        add_by_law((PairLaw){kernel, .rough = false}, points, count, specials, leaf);
-    else if (law.tier == 0)
-        add_by_law((PairLaw){kernel, law.split, .tier = 0}, points, count, specials, leaf);
-    else if (law.tier == 1)
-        add_by_law((PairLaw){kernel, law.split, .tier = 1}, points, count, specials, leaf);
-    else if (law.tier == 2)
-        add_by_law((PairLaw){kernel, law.split, .tier = 2}, points, count, specials, leaf);
-    else
-        add_by_law((PairLaw){kernel, law.split, .tier = FITTED_TIERS}, points, count, specials, leaf);
+    SinkLeaf *leaf = near->leaf;
+    const vfloat body[3] = {load(leaf->x + first), load(leaf->y + first), load(leaf->z + first)};
+    vfloat field[FIELD_SIZE] = {0}, coincident = {0}, greatest_u = {0};
+    for (const Special *special = specials->noted; special < specials->noted + specials->count; special++) {
+        const Points *p = &near->points->points[special->source / LANES];
+        const size_t j = special->source % LANES;
+        const Separation s = to_source(p, j, body, 0);
+        const vmask same = less_equal(s.r2, splat(coincident_within2(p->softening, near->sink)));
+        const Points source = {s.x, s.y, s.z, splat(lane_of(&p->mass, j)), p->softening, p->softening2};
+        coincident += where(same, source.mass);
+        greatest_u = maximum(
+            add_softened_pair(kernel, &source, s.r2, ~(bits_mask(special->plain) | same), field), greatest_u);
+    }
+    specials->count = 0;
+    store(leaf->coincident + first, load(leaf->coincident + first) + coincident);
+    for (int k = 0; k < FIELD_SIZE; k++)
+        store(leaf->field[k] + first, load(leaf->field[k] + first) + field[k]);
+    return greatest_u;
+}
+
+/* Returns whether they are all outside the sink's blur. */
+static bool settle_specials(const NearField *near, size_t first, Specials *specials)
+{
+    const vfloat u = near->method->kernel == KERNEL_PLUMMER
+                         ? add_specials(KERNEL_PLUMMER, near, first, specials)
+                         : add_specials(KERNEL_SPLINE, near, first, specials);
+    return !mask_bits(less(splat(1), u * near->sink->blur));
+}
+
+ALWAYS_INLINE void prefetch_leaf(const Forest *forest, const Node *leaf)
+{
+    for (size_t i = leaf->first; i < leaf->first + (size_t)LEAF_SIZE; i += 8) {
+        for (int k = 0; k < 3; k++)
+            __builtin_prefetch(forest->position[k] + i);
+        if (!(leaf->body_mass > 0))
+            __builtin_prefetch(forest->mass + i);
+    }
+}
+
+enum { PREFETCHED = 4 };
+
+void FOR_ISA(prefetch_pairs)(const Forest *forest, const NodeList *leaves)
+{
+    for (size_t n = 0; n < leaves->count && n < PREFETCHED; n++)
+        prefetch_leaf(forest, &forest->nodes[leaves->id[n]]);
+}
+
+/* Loads leaf n to `end`, if there is one, and returns the new end. */
+ALWAYS_INLINE Points *append_leaf(const NearField *near, const NodeList *leaves, size_t n, Points *end)
+{
+    const Forest *forest = near->forest;
+    if (n + PREFETCHED < leaves->count)
+        prefetch_leaf(forest, &forest->nodes[leaves->id[n + PREFETCHED]]);
+    return n < leaves->count
+               ? end + load_leaf(forest, near->method, &forest->nodes[leaves->id[n]], near->sink, end)
+               : end;
+}
+
+ALWAYS_INLINE Points *reserve_points(PointList *list, const NodeList *leaves)
+{
+    return list->points =
+               memory_reserve(list->points, &list->capacity, leaves->count * LEAF_VECTORS, sizeof(Points));
+}
+
+/* Each leaf is loaded while the one before it is summed. */
+ALWAYS_INLINE bool add_leaves(const NearField *near, const NodeList *leaves, bool close)
+{
+    Specials specials[LEAF_VECTORS];
+    for (size_t b = 0; b < LEAF_VECTORS; b++)
+        specials[b].count = 0;
+    bool resolved = true;
+    Points *p = reserve_points(near->points, leaves), *end = append_leaf(near, leaves, 0, p);
+    for (size_t n = 0; n < leaves->count; n++) {
+        const Points *const next = end;
+        end = append_leaf(near, leaves, n + 1, end);
+        for (; p < next; p++)
+            for (size_t b = 0; b < LEAF_VECTORS && b * LANES < near->leaf->count; b++) {
+                add_by_law(near, &near->forest->nodes[leaves->id[n]], p, b * LANES,
+                           close ? &specials[b] : NULL);
+                if (close && (specials[b].count > MOST_SPECIALS || p + 1 == end))
+                    resolved &= settle_specials(near, b * LANES, &specials[b]);
+            }
+    }
+    return resolved;
 }
 
 /* The boxes around vectors of points. */
@@ -151,8 +258,9 @@ ALWAYS_INLINE size_t list_within(const RangeSplit *split, const Boxes *boxes, si
     return listed;
 }
 
-/* Where the lists reach to the cut-off, half of a leaf's sources are beyond it for any one of its bodies. */
-ALWAYS_INLINE void add_within(PairLaw law, const Points *restrict points, size_t count,
+/* Where the lists reach to the cut-off, half of a leaf's sources are beyond it for any one of its bodies.
+ * So here the lanes hold sources. */
+ALWAYS_INLINE void add_within(Law law, Kernel kernel, const Points *restrict points, size_t count,
                               SinkLeaf *restrict leaf)
 {
     Boxes boxes;
@@ -174,100 +282,42 @@ ALWAYS_INLINE void add_within(PairLaw law, const Points *restrict points, size_t
         Sums sums = {0};
         for (size_t n = 0; n < listed[i]; n++) {
             const Points *p = &points[lists[i][n]];
-            const Separation s = separation(law.kernel, p, leaf, i);
-            add_short_pair(law, &sums, s, rough_inverse_root(s.r2), p);
+            const float core2 = kernel == KERNEL_PLUMMER ? p->softening2 : 0;
+            const Separation s = separation(p->x - leaf->x[i], p->y - leaf->y[i], p->z - leaf->z[i], core2);
+            add_short_pair(law, &sums, s, rough_inverse_root(s.r2), p->mass, core2);
         }
-        add_sums(&sums, 1, NULL, leaf, i);
+        const float4 field = sum_each(sums.x, sums.y, sums.z, sums.potential);
+        for (int k = 0; k < FIELD_SIZE; k++)
+            leaf->field[k][i] += field[k];
     }
 }
 
-ALWAYS_INLINE void add_culled(Kernel kernel, PairLaw law, const PointList *list, SinkLeaf *leaf)
+ALWAYS_INLINE void add_culled(Kernel kernel, const NearField *near, const NodeList *leaves)
 {
-    for (size_t first = 0; first < list->count; first += BOXES) {
-        const size_t count = list->count - first < BOXES ? list->count - first : BOXES;
-        if (law.tier == FITTED_TIERS)
-            add_within((PairLaw){kernel, law.split, .tier = FITTED_TIERS}, list->points + first, count, leaf);
+    const RangeSplit *split = &near->method->split;
+    Points *points = reserve_points(near->points, leaves), *end = points;
+    for (size_t n = 0; n < leaves->count; n++)
+        end = append_leaf(near, leaves, n, end);
+    for (; points < end; points += BOXES) {
+        const size_t count = end - points < BOXES ? (size_t)(end - points) : BOXES;
+        if (near->tier == FITTED_TIERS)
+            add_within((Law){split, .tier = FITTED_TIERS}, kernel, points, count, near->leaf);
         else
-            add_within((PairLaw){kernel, law.split, .tier = FITTED_TIERS - 1}, list->points + first, count,
-                       leaf);
+            add_within((Law){split, .tier = FITTED_TIERS - 1}, kernel, points, count, near->leaf);
     }
 }
 
-void FOR_ISA(add_distant_pairs)(PairLaw law, const PointList *list, SinkLeaf *leaf)
+void FOR_ISA(add_distant_pairs)(const NearField *near, const NodeList *leaves)
 {
-    if (law.split && law.tier >= FITTED_TIERS - 1 && law.kernel == KERNEL_PLUMMER)
-        add_culled(KERNEL_PLUMMER, law, list, leaf);
-    else if (law.split && law.tier >= FITTED_TIERS - 1)
-        add_culled(KERNEL_SPLINE, law, list, leaf);
-    else if (law.kernel == KERNEL_PLUMMER)
-        add_plain(KERNEL_PLUMMER, law, list->points, list->count, NULL, leaf);
+    if (!split_of(near->method) || near->tier < FITTED_TIERS - 1)
+        add_leaves(near, leaves, false);
+    else if (near->method->kernel == KERNEL_PLUMMER)
+        add_culled(KERNEL_PLUMMER, near, leaves);
     else
-        add_plain(KERNEL_SPLINE, law, list->points, list->count, NULL, leaf);
+        add_culled(KERNEL_SPLINE, near, leaves);
 }
 
-/* Returns their u. */
-ALWAYS_INLINE vfloat add_special_pairs(Kernel kernel, const Points *p, const SinkLeaf *leaf,
-                                       Specials *specials, size_t v, size_t i)
+bool FOR_ISA(add_close_pairs)(const NearField *near, const NodeList *leaves)
 {
-    const Separation s = separation(KERNEL_SPLINE, p, leaf, i);
-    const vmask same = less_equal(s.r2, splat(specials->same_within2[v]));
-    const Points source = {s.x, s.y, s.z, p->mass, p->softening, p->softening2};
-    specials->coincident[i] += where(same, p->mass);
-    return add_softened_pair(kernel, &source, s.r2, ~(bits_mask((unsigned)specials->plain[v][i]) | same),
-                             specials->field[i]);
-}
-
-/* The places v LEAF_SIZE + i of the vectors and bodies that have any. */
-ALWAYS_INLINE size_t list_specials(const Specials *specials, size_t vectors, size_t bodies, int32_t *places)
-{
-    size_t count = 0;
-    for (size_t v = 0; v < vectors; v++)
-        for (size_t i = 0; i < bodies; i += LANES) {
-            const vmask some =
-                less_int((vint)load(&specials->plain[v][i]), (vint){0} + (int32_t)first_bits(LANES));
-            const unsigned wanted = mask_bits(some) & first_bits(bodies - i);
-            store(places + count, (vfloat)compress(lane_numbers() + (int32_t)(v * LEAF_SIZE + i), wanted));
-            count += count_bits(wanted);
-        }
-    return count;
-}
-
-/* The special pairs are only noted at first: a branch would be mispredicted several times for every body. */
-ALWAYS_INLINE bool add_close(Kernel kernel, PairLaw law, const PointList *list, const Sink *sink,
-                             SinkLeaf *leaf)
-{
-    Specials specials;
-    for (size_t i = 0; i < LEAF_SIZE; i++)
-        specials.coincident[i] = splat(0);
-    vfloat greatest_u = {0};
-    for (size_t first = 0; first < list->count; first += BLOCK) {
-        const Points *points = list->points + first;
-        const size_t count = list->count - first < BLOCK ? list->count - first : BLOCK;
-        for (size_t v = 0; v < count; v++) {
-            specials.within2[v] = special_within2(kernel, points[v].softening2, sink);
-            specials.same_within2[v] = coincident_within2(points[v].softening, sink);
-        }
-        add_plain(kernel, law, points, count, &specials, leaf);
-        int32_t places[BLOCK * LEAF_SIZE + LANES];
-        for (size_t n = 0, end = list_specials(&specials, count, leaf->count, places); n < end; n++) {
-            const size_t v = (size_t)places[n] / LEAF_SIZE, i = (size_t)places[n] % LEAF_SIZE;
-            greatest_u = maximum(add_special_pairs(kernel, &points[v], leaf, &specials, v, i), greatest_u);
-        }
-        for (size_t i = 0; i < leaf->count; i++) {
-            const vfloat *field = specials.field[i];
-            leaf->field[i] += sum_each(field[0], field[1], field[2], field[POTENTIAL]);
-        }
-    }
-    for (size_t i = 0; i < LEAF_SIZE; i += 4) {
-        const vfloat *lanes = specials.coincident + i;
-        const float4 sums = sum_each(lanes[0], lanes[1], lanes[2], lanes[3]);
-        memcpy(leaf->coincident + i, &sums, sizeof sums);
-    }
-    return !mask_bits(less(splat(1), greatest_u * sink->blur));
-}
-
-bool FOR_ISA(add_close_pairs)(PairLaw law, const PointList *list, const Sink *sink, SinkLeaf *leaf)
-{
-    return law.kernel == KERNEL_PLUMMER ? add_close(KERNEL_PLUMMER, law, list, sink, leaf)
-                                        : add_close(KERNEL_SPLINE, law, list, sink, leaf);
+    return add_leaves(near, leaves, true);
 }

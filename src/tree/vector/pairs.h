@@ -4,16 +4,21 @@
 #include "tree/vector/expansions.h"
 
 typedef struct {
-    Kernel kernel;
-    const RangeSplit *split; /* NULL for all of gravity */
-    int tier;                /* of the split's polynomials */
-    bool rough;              /* see accept_rough_pairs */
-} PairLaw;
+    const Forest *forest;
+    const Method *method;
+    const Sink *sink;
+    SinkLeaf *leaf;
+    PointList *points; /* to work in */
+    int tier;          /* of a split's polynomials */
+} NearField;
 
-/* Both add the points to the field of each body of the leaf. */
+/* Asks for the first of these leaves' bodies, some time before they are summed. */
+void FOR_ISA(prefetch_pairs)(const Forest *forest, const NodeList *leaves);
 
-/* For points that are all beyond the spline's reach and the sink's blur. */
-void FOR_ISA(add_distant_pairs)(PairLaw law, const PointList *list, SinkLeaf *leaf);
+/* Both add the bodies of some leaves to the field of the sink's. */
 
-/* For any points. Returns false if two bodies are within the sink's blur. */
-bool FOR_ISA(add_close_pairs)(PairLaw law, const PointList *list, const Sink *sink, SinkLeaf *leaf);
+/* For bodies that are all beyond the spline's reach and the sink's blur. */
+void FOR_ISA(add_distant_pairs)(const NearField *near, const NodeList *leaves);
+
+/* For any bodies. Returns false if two are within the sink's blur. */
+bool FOR_ISA(add_close_pairs)(const NearField *near, const NodeList *leaves);

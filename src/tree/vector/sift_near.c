@@ -28,15 +28,6 @@ ALWAYS_INLINE vmask has_plain_pairs(Kernel kernel, const Nodes *source, vfloat n
     return apart | (less(blur, softening) & is_mild_within(source, splat(sink->limit)));
 }
 
-/* For a node within the blur of offsets through a sink of this radius: whether they misplace it too much for
- * M2P. Softening hides that, unless the node is so heavy that its pull grows steeply from its centre. */
-ALWAYS_INLINE vmask is_blurred(Acceptance rule, const Nodes *source, vfloat nearest2, float radius,
-                               float blur, vfloat limit)
-{
-    const vfloat u = inverse_distance(rule, nearest2, source->softening);
-    return ~less(u * blur, splat(1)) | less(limit, 0x1p-23F * radius * u * source->mass * u * u);
-}
-
 typedef struct {
     NodeList queue, distant, close;
     SourceList m2p[TIER_COUNT];
@@ -148,7 +139,6 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
             break;
     }
     for (Tier tier = 0; tier < TIER_COUNT; tier++) {
-        pad_sources(lists.m2p[tier]);
         sifter->m2p[tier] =
             (MultipoleList){lists.m2p[tier], method->kernel == KERNEL_SPLINE && lists.reached[tier]};
     }

@@ -32,18 +32,12 @@ static inline vfloat load_offsets(const double *from, double scale, double origi
     return narrow(load_doubles(from) * scale - origin, load_doubles(from + DOUBLE_LANES) * scale - origin);
 }
 
-/* Within each quad, the sums of the four vectors' lanes. */
-static inline vfloat sum_in_quads(vfloat a, vfloat b, vfloat c, vfloat d)
-{
-    vfloat rows[4];
-    transpose_quads((vfloat[]){a, b, c, d}, rows);
-    return (rows[0] + rows[1]) + (rows[2] + rows[3]);
-}
-
 /* The sum of each vector's lanes: four at once cost little more than one. */
 static inline float4 sum_each(vfloat a, vfloat b, vfloat c, vfloat d)
 {
-    return sum_quads(sum_in_quads(a, b, c, d));
+    vfloat rows[4];
+    transpose_quads((vfloat[]){a, b, c, d}, rows);
+    return sum_quads((rows[0] + rows[1]) + (rows[2] + rows[3]));
 }
 
 static inline float4 greatest_of_each(vfloat a, vfloat b, vfloat c, vfloat d)

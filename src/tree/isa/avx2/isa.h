@@ -56,8 +56,6 @@ static inline vfloat load_quads(const float *const row[LANES / 4])
     return _mm256_loadu2_m128(row[1], row[0]);
 }
 
-static inline vfloat splat_quad(const float *quad) { return _mm256_broadcast_ps((const __m128 *)quad); }
-
 static inline void load_quad_pairs(const float *const row[LANES / 4], vfloat *first, vfloat *second)
 {
     *first = load_quads(row);

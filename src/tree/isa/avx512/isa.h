@@ -56,8 +56,6 @@ static inline vfloat load_quads(const float *const row[LANES / 4])
     return _mm512_mask_broadcast_f32x4(v, 0xf000, _mm_loadu_ps(row[3]));
 }
 
-static inline vfloat splat_quad(const float *quad) { return _mm512_broadcast_f32x4(_mm_loadu_ps(quad)); }
-
 static inline vfloat load_halves(const float *low, const float *high)
 {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(low)), _mm256_loadu_ps(high), 1);

@@ -81,14 +81,11 @@ static inline vfloat load_quads(const float *const row[LANES / 4])
     return (vfloat){row[0][0], row[0][1], row[0][2], row[0][3]};
 }
 
-/* Every quad is read from the one row. */
-static inline vfloat splat_quad(const float *quad) { return load_quads(&quad); }
-
 /* As load_quads, and again for the next four floats of each row. */
 static inline void load_quad_pairs(const float *const row[LANES / 4], vfloat *first, vfloat *second)
 {
-    *first = splat_quad(row[0]);
-    *second = splat_quad(row[0] + 4);
+    *first = load_quads(row);
+    *second = load_quads((const float *[]){row[0] + 4});
 }
 
 /* As load_quads, for rows of doubles, less an origin. */

@@ -15,9 +15,9 @@ static void leaf_moments(const Node *leaf, const Points *points, size_t count, f
     }
 }
 
-/* Vectors of sources are made ready a few at a time: a short loop overlaps their cache misses and their
+/* Sources are made ready a few at a time: a short loop overlaps their cache misses and their
  * chains of dependent instructions, as a long one cannot. */
-enum { READY_VECTORS = 8 };
+enum { READY_VECTORS = 8, READY_RAYS = ORDER > (int)ORDER_MONOPOLE ? 32 : 1 };
 
 ALWAYS_INLINE bool is_reached(Kernel kernel, vfloat r2, vfloat softening)
 {
@@ -107,123 +107,79 @@ static void evaluate_local(const Sink *sink, const Local *local, const vfloat of
     local_field(sink, local->term, offset, field);
 }
 
-/* For M2P, each quad holds four sources and one body. A whole vector of sources would often be half empty. */
-enum { QUADS = LANES / 4, BODY_VECTORS = LEAF_SIZE / QUADS };
-
-typedef struct {
-    size_t count;
-    vfloat x[BODY_VECTORS], y[BODY_VECTORS], z[BODY_VECTORS];
-    vfloat field[BODY_VECTORS]; /* a body's in each quad */
-} QuadBodies;
-
-ALWAYS_INLINE int terms_of(Tier tier) { return tier == TIER_FULL ? M2P_TERMS : QUADRUPOLE_TERMS; }
-
-/* A stretch of a list, made ready. */
-enum { PREPARED = 64 };
-typedef struct {
-    _Alignas(vfloat) float x[PREPARED], y[PREPARED], z[PREPARED], softening[PREPARED], mass[PREPARED],
-        radius[PREPARED];
-    float coefficients[M2P_TERMS + 1][PREPARED];
-    size_t count;
-} Multipoles;
-
-ALWAYS_INLINE void prepare_multipoles(Tier tier, const Forest *forest, SourceList list, size_t first,
-                                      Multipoles *restrict out)
+/* In M2P the lanes hold bodies, so that moments are read where they lie. */
+ALWAYS_INLINE void apply_source(Tier tier, const float *row, float mass, float radius, const Ray *ray,
+                                const vfloat *g, vfloat *restrict field)
 {
-    out->count = list.count - first < PREPARED ? list.count - first : PREPARED;
-    for (size_t n = 0; n < out->count; n += LANES) {
-        vfloat moments[STRIDE + 1] = {0}, coefficients[M2P_TERMS + 1];
-        gather_columns(forest->moments, STRIDE, source_ids(list) + first + n,
-                       terms_of(tier) < STRIDE ? terms_of(tier) : STRIDE, moments);
-        m2p_prepare(moments, coefficients);
+    vfloat moments[STRIDE + 1], coefficients[M2P_TERMS + 1];
 #pragma GCC unroll 128
-        for (int c = 0; c < terms_of(tier); c++)
-            store(out->coefficients[c] + n, coefficients[c]);
-        const Sources sources = load_sources(list, first + n);
-        const Nodes s = nodes_of(&sources);
-        store(out->x + n, s.x);
-        store(out->y + n, s.y);
-        store(out->z + n, s.z);
-        store(out->softening + n, s.softening);
-        store(out->mass + n, s.mass);
-        store(out->radius + n, s.radius);
-    }
+    for (int m = 0; m < MOMENT_TERMS; m++)
+        moments[m] = splat(row[m]);
+    m2p_prepare(moments, coefficients);
+    const vfloat potential = mass * ray->u, force = potential * ray->u, size = radius * ray->u;
+    if (tier == TIER_FULL)
+        m2p(ray->x, ray->y, ray->z, g, potential, force, size, coefficients, field);
+    else
+        m2p_quadrupole(ray->x, ray->y, ray->z, g, potential, force, size, coefficients, field);
 }
 
 /* `split` may be NULL. */
 ALWAYS_INLINE void apply_sources(Tier tier, const RangeSplit *split, Kernel kernel, bool reached,
-                                 const Multipoles *restrict sources, QuadBodies *restrict bodies)
+                                 const float *moments, SourceList list, const vfloat body[3],
+                                 vfloat *restrict field)
 {
     const int order = tier == TIER_FULL ? DERIVATIVES : 3;
     vfloat newton[ORDER + 1];
     newton_derivatives(order, newton);
-    for (size_t b = 0; b < bodies->count; b++) {
-        Ray rays[PREPARED / 4];
-        for (size_t n = 0; n < sources->count; n += 4) {
-            const vfloat x = splat_quad(sources->x + n) - bodies->x[b],
-                         y = splat_quad(sources->y + n) - bodies->y[b],
-                         z = splat_quad(sources->z + n) - bodies->z[b],
-                         softening = splat_quad(sources->softening + n);
+    for (size_t first = 0; first < list.count; first += READY_RAYS) {
+        const size_t end = first + READY_RAYS < list.count ? first + READY_RAYS : list.count;
+        Ray rays[READY_RAYS];
+        for (size_t n = first; n < end; n++) {
+            const vfloat x = source_column(list, SOURCE_X)[n] - body[0],
+                         y = source_column(list, SOURCE_Y)[n] - body[1],
+                         z = source_column(list, SOURCE_Z)[n] - body[2],
+                         softening = splat(source_column(list, SOURCE_SOFTENING)[n]);
+            __builtin_prefetch(moments + source_ids(list)[n] * (size_t)STRIDE);
             if (split)
-                cast_short_ray(split, kernel, reached, order, x, y, z, softening, &rays[n / 4]);
+                cast_short_ray(split, kernel, reached, order, x, y, z, softening, &rays[n - first]);
             else
-                cast_ray(kernel, reached, order, x, y, z, softening, &rays[n / 4]);
+                cast_ray(kernel, reached, order, x, y, z, softening, &rays[n - first]);
         }
-        vfloat field[FIELD_SIZE] = {0};
-        for (size_t n = 0; n < sources->count; n += 4) {
-            vfloat coefficients[M2P_TERMS + 1];
-#pragma GCC unroll 128
-            for (int c = 0; c < terms_of(tier); c++)
-                coefficients[c] = splat_quad(sources->coefficients[c] + n);
-            const Ray *ray = &rays[n / 4];
-            const vfloat potential = splat_quad(sources->mass + n) * ray->u, force = potential * ray->u,
-                         size = splat_quad(sources->radius + n) * ray->u,
-                         *g = reached || split ? ray->g : newton;
-            if (tier == TIER_FULL)
-                m2p(ray->x, ray->y, ray->z, g, potential, force, size, coefficients, field);
-            else
-                m2p_quadrupole(ray->x, ray->y, ray->z, g, potential, force, size, coefficients, field);
-        }
-        bodies->field[b] += sum_in_quads(field[0], field[1], field[2], field[POTENTIAL]);
+        for (size_t n = first; n < end; n++)
+            apply_source(tier, moments + source_ids(list)[n] * (size_t)STRIDE,
+                         source_column(list, SOURCE_MASS)[n], source_column(list, SOURCE_RADIUS)[n],
+                         &rays[n - first], reached || split ? rays[n - first].g : newton, field);
     }
 }
 
 ALWAYS_INLINE void apply_tier(Tier tier, const Forest *forest, const Method *method,
-                              const MultipoleList *multipoles, QuadBodies *bodies)
+                              const MultipoleList *multipoles, const vfloat body[3], vfloat *field)
 {
     const SourceList list = multipoles->nodes;
     const bool reached = multipoles->reached;
-    const Kernel kernel = method->kernel;
-    for (size_t first = 0; first < list.count; first += PREPARED) {
-        Multipoles sources;
-        prepare_multipoles(tier, forest, list, first, &sources);
-        if (method->split.scale > 0)
-            apply_sources(tier, &method->split, kernel, reached, &sources, bodies);
-        else if (kernel == KERNEL_PLUMMER)
-            apply_sources(tier, NULL, KERNEL_PLUMMER, false, &sources, bodies);
-        else if (reached)
-            apply_sources(tier, NULL, KERNEL_SPLINE, true, &sources, bodies);
-        else
-            apply_sources(tier, NULL, KERNEL_SPLINE, false, &sources, bodies);
-    }
+    const float *moments = forest->moments;
+    if (method->split.scale > 0)
+        apply_sources(tier, &method->split, method->kernel, reached, moments, list, body, field);
+    else if (method->kernel == KERNEL_PLUMMER)
+        apply_sources(tier, NULL, KERNEL_PLUMMER, false, moments, list, body, field);
+    else if (reached)
+        apply_sources(tier, NULL, KERNEL_SPLINE, true, moments, list, body, field);
+    else
+        apply_sources(tier, NULL, KERNEL_SPLINE, false, moments, list, body, field);
 }
 
 static void apply_multipoles(const Forest *forest, const Method *method,
                              const MultipoleList lists[TIER_COUNT], SinkLeaf *leaf)
 {
-    QuadBodies bodies;
-    bodies.count = (leaf->count + QUADS - 1) / QUADS;
-    for (size_t b = 0; b < BODY_VECTORS; b++) {
-        const vint lanes = lane_numbers() / 4 + (int32_t)(b % 4 * QUADS);
-        bodies.x[b] = permute(load(leaf->x + b / 4 * LANES), lanes);
-        bodies.y[b] = permute(load(leaf->y + b / 4 * LANES), lanes);
-        bodies.z[b] = permute(load(leaf->z + b / 4 * LANES), lanes);
-        bodies.field[b] = splat(0);
+    for (size_t i = 0; i < leaf->count; i += LANES) {
+        const vfloat body[3] = {load(leaf->x + i), load(leaf->y + i), load(leaf->z + i)};
+        vfloat field[FIELD_SIZE] = {0};
+        if (ORDER == (int)ORDER_OF_TWO_TIERS)
+            apply_tier(TIER_QUADRUPOLE, forest, method, &lists[TIER_QUADRUPOLE], body, field);
+        apply_tier(TIER_FULL, forest, method, &lists[TIER_FULL], body, field);
+        for (int k = 0; k < FIELD_SIZE; k++)
+            store(leaf->field[k] + i, field[k]);
     }
-    if (ORDER == (int)ORDER_OF_TWO_TIERS)
-        apply_tier(TIER_QUADRUPOLE, forest, method, &lists[TIER_QUADRUPOLE], &bodies);
-    apply_tier(TIER_FULL, forest, method, &lists[TIER_FULL], &bodies);
-    memcpy(leaf->field, bodies.field, sizeof leaf->field);
 }
 
 const Expansions FOR_ORDER(expansions) = {
