@@ -15,12 +15,22 @@ void *column_data(const Column *column)
 
 static void column_set_data(const Column *column, void *data) { memcpy(column->handle, &data, sizeof data); }
 
+/* Keeps the first `kept` elements, and expects `count`. */
+static void *regrow(const Bodies *bodies, void *block, size_t kept, size_t count, size_t size)
+{
+    void *grown = memory_with_room(count, bodies->capacity, size);
+    if (kept)
+        memcpy(grown, block, kept * size);
+    free(block);
+    return grown;
+}
+
 /* Pages that are never written cost nothing, so commands that compute no forces do not pay for these. */
-static void allocate_results(Bodies *bodies)
+static void allocate_results(Bodies *bodies, size_t count)
 {
     for (int k = 0; k < 3; k++)
-        bodies->acceleration[k] = memory_resize(bodies->acceleration[k], 0, bodies->capacity, sizeof(double));
-    bodies->potential = memory_resize(bodies->potential, 0, bodies->capacity, sizeof(double));
+        bodies->acceleration[k] = regrow(bodies, bodies->acceleration[k], 0, count, sizeof(double));
+    bodies->potential = regrow(bodies, bodies->potential, 0, count, sizeof(double));
 }
 
 Bodies *bodies_create(size_t count)
@@ -82,7 +92,7 @@ void bodies_add_column(Bodies *bodies, const char *name, size_t size, void *hand
     const size_t last = bodies->column_count++;
     bodies->columns = memory_resize(bodies->columns, last, last + 1, sizeof(Column));
     bodies->columns[last] = (Column){.name = name, .size = size, .handle = handle};
-    void *data = memory_allocate(bodies->capacity, size);
+    void *data = memory_with_room(bodies->count, bodies->capacity, size);
     column_set_data(&bodies->columns[last], memset(data, 0, bodies->count * size));
 }
 
@@ -101,13 +111,12 @@ void bodies_remove_column(Bodies *bodies, void *handle)
 void bodies_resize(Bodies *bodies, size_t count)
 {
     if (count + COLUMN_HEADROOM > bodies->capacity) {
-        /* Only bodies that have grown get room to spare: its first huge page would be resident. */
+        /* Only bodies that have grown get room to spare. */
         bodies->capacity = count + (bodies->count ? count / 16 : 0) + COLUMN_HEADROOM;
-        allocate_results(bodies);
+        allocate_results(bodies, count);
         for (size_t c = 0; c < bodies->column_count; c++) {
             const Column *column = &bodies->columns[c];
-            column_set_data(
-                column, memory_resize(column_data(column), bodies->count, bodies->capacity, column->size));
+            column_set_data(column, regrow(bodies, column_data(column), bodies->count, count, column->size));
         }
     }
     if (bodies->level && count > bodies->count) {

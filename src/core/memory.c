@@ -37,6 +37,15 @@ void *memory_allocate(size_t count, size_t size)
     return block;
 }
 
+void *memory_with_room(size_t used, size_t count, size_t size)
+{
+    char *block = memory_allocate(count, size);
+    const size_t whole = used * size / HUGE_PAGE * HUGE_PAGE;
+    if (count * size >= 2 * HUGE_PAGE)
+        madvise(block + whole, count * size - whole, MADV_NOHUGEPAGE);
+    return block;
+}
+
 void *memory_zeroed(size_t count, size_t size)
 {
     return memset(memory_allocate(count, size), 0, count * size);

@@ -10,6 +10,9 @@ enum { MEMORY_SLACK = 256 };
 void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 
+/* For a block of which only about the first `used` will be written. No huge page makes the rest resident. */
+void *memory_with_room(size_t used, size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+
 /* A block of `count` elements that starts with the first `kept` of the old one, which is freed. */
 void *memory_resize(void *block, size_t kept, size_t count, size_t size) __attribute__((returns_nonnull));
 
