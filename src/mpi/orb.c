@@ -31,11 +31,15 @@ Orb orb_create(void)
 
 void orb_free(Orb *orb) { free(orb->cuts); }
 
-static int even_level(const uint64_t cost[WEIGHED_LEVELS])
+/* Weights rise with the level, so the ranks with the longest steps get the most load. */
+static int even_level(const uint64_t cost[WEIGHED_LEVELS], const double weights[WEIGHED_LEVELS],
+                      double weight)
 {
     uint64_t total = 0, below = 0;
     for (int level = 0; level < WEIGHED_LEVELS; level++)
         total += cost[level];
+    if (weights[0] * (double)total < EVEN_SHARE * weight)
+        return -1;
     int level = 0;
     while (level + 1 < WEIGHED_LEVELS && (double)(below += cost[level]) < (1 - EVEN_SHARE) * (double)total)
         level++;
@@ -54,10 +58,10 @@ static double weigh_levels(Orb *orb, const Bodies *bodies, Balance balance, cons
     sums[WEIGHED_LEVELS] = bodies->count;
     comm_sum_counts(sums, WEIGHED_LEVELS + 1);
     level_weights(sums, weights);
-    orb->even_level = even_level(sums);
     double total = 0;
     for (int level = 0; level < WEIGHED_LEVELS; level++)
         total += weights[level] * (double)sums[level];
+    orb->even_level = even_level(sums, weights, total);
     return total > 0 ? LEAST_WEIGHT * total / (double)sums[WEIGHED_LEVELS] : 1;
 }
 

@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     OrbCut *cuts;   /* cuts[r] lies just below rank r */
-    int even_level; /* when they were drawn, nearly all the load was of this level or deeper */
+    int even_level; /* when drawn, they shared out the load of each substep up to this level; or -1 */
 } Orb;
 
 Orb orb_create(void);

@@ -48,6 +48,19 @@ def test_several_ranks_resume_bit_for_bit(orbis):
     check_resumes_exactly(orbis, collision(), 3, ranks=3)
 
 
+def test_ranks_that_lend_their_bodies_resume_bit_for_bit(orbis):
+    """The short steps are all in a dense galaxy, and the long ones in another, far away."""
+    words = [
+        NBODY,
+        "galaxy.a.bodies=6000",
+        *keys("galaxy.b", bodies=2000, radius=0.2),
+        "gravity.softening=0.05",
+    ]
+    words += [*keys("orbit", pericentre=5, separation=30), *keys("time", end=0.125, step=0.125)]
+    check_resumes_exactly(orbis, [*words, "output.interval=0.125"], 2, ranks=3)
+    assert max(column(orbis.folder / "whole/levels.csv", "imbalance")) < 1.35  # 2 without loans
+
+
 @pytest.mark.parametrize(
     "more",
     [
