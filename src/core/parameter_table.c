@@ -70,6 +70,10 @@ const Parameter parameter_table[] = {
 
     {"mpi.balance", FIELD(gravity.balance), KIND_CHOICE, "interactions",
      CHOICES("interactions", "bodies", "volume"), .help = "What each rank gets an equal share of."},
+    {"mpi.loans", FIELD(gravity.loans), KIND_CHOICE, "auto", CHOICES("auto", "yes", "no"),
+     .help =
+         "Whether busy CPU ranks lend active bodies to idle ones, which pays with a few threads a rank. auto "
+         "lends among 32 ranks or more, of up to 131,072 bodies each, if mpi.balance = interactions."},
     {"mpi.chunk_bytes", FIELD(chunk_bytes), KIND_COUNT, "1073741824", BETWEEN(4096, 2e9),
      .help = "The most that one message or one write carries. Lower it for an MPI library that fails on "
              "large ones."},

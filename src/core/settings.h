@@ -12,6 +12,7 @@ typedef enum { KERNEL_SPLINE, KERNEL_PLUMMER } Kernel;
 typedef enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_GPU } Device;
 typedef enum { VECTORS_AUTO, VECTORS_AVX512, VECTORS_AVX2, VECTORS_PORTABLE } Vectors;
 typedef enum { BALANCE_INTERACTIONS, BALANCE_BODIES, BALANCE_VOLUME } Balance;
+typedef enum { LOANS_AUTO, LOANS_YES, LOANS_NO } LoanChoice;
 
 /* The value of a count that the user left to Orbis. */
 #define COUNT_AUTO UINT64_MAX
@@ -22,6 +23,7 @@ typedef struct {
     Device device;
     Vectors vectors;
     Balance balance;
+    LoanChoice loans;
     double accuracy, theta;
     double softening[TYPE_COUNT]; /* Plummer-equivalent lengths */
     double constant;              /* G */

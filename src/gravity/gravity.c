@@ -135,6 +135,7 @@ Gravity *gravity_create_part(const Gravity *whole, Bodies *part, const uint32_t 
     gravity->verified = true;
     gravity->direct.ewald = whole->direct.ewald;
     gravity->tree.is_part = true;
+    gravity->tree.lends = whole->tree.lends;
     const MeshForces *mesh = &whole->tree.mesh;
     gravity->tree.mesh =
         (MeshForces){.settings = mesh->settings, .side = mesh->side, .division = mesh->division};

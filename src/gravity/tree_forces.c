@@ -32,6 +32,17 @@ static double scale_to(double value, int exponent)
     return value > 0 ? ldexp(1, exponent - 1 - ilogb(value)) : 1;
 }
 
+/* Many threads walk a body in less time than it takes to send it. But no result may depend on their number,
+ * so only jobs that look like a rank for each core lend by themselves. */
+static bool lends(const GravitySettings *settings, uint64_t bodies)
+{
+    enum { FEWEST_RANKS = 32, MOST_BODIES = 1 << 17 };
+    if (settings->loans != LOANS_AUTO)
+        return settings->loans == LOANS_YES && comm_size() > 1;
+    return settings->balance == BALANCE_INTERACTIONS && comm_size() >= FEWEST_RANKS &&
+           bodies <= MOST_BODIES * (uint64_t)comm_size();
+}
+
 void tree_forces_start(TreeForces *tree)
 {
     Bodies *bodies = tree->bodies;
@@ -54,6 +65,7 @@ void tree_forces_start(TreeForces *tree)
     tree->method.mass_scale = scale_to(tree->total_mass, MASS_EXPONENT);
     tree->method.body_mass = ldexpf(1, MASS_EXPONENT) / (float)counts[TYPE_COUNT];
     const GravitySettings *settings = tree->settings;
+    tree->lends = lends(settings, counts[TYPE_COUNT]);
     if (settings->box > 0)
         tree->pull_per_mass = settings->constant * ewald_usual_pull(settings->box, counts[TYPE_COUNT]);
 }
@@ -166,6 +178,7 @@ static bool prices_exchange(const TreeForces *tree)
 static Coarse *note_costs(const Sinks *sinks)
 {
     Coarse *costs = memory_allocate(sinks->count, sizeof *costs);
+#pragma omp parallel for if (sinks->count > THREADS_WORTHWHILE)
     for (size_t s = 0; s < sinks->count; s++)
         costs[s] = coarse_from(LASTING_COST * sinks->cost[sinks->index[s]]);
     return costs;
@@ -173,6 +186,7 @@ static Coarse *note_costs(const Sinks *sinks)
 
 static void hold_costs_up(const Sinks *sinks, Coarse *least)
 {
+#pragma omp parallel for if (sinks->count > THREADS_WORTHWHILE)
     for (size_t s = 0; s < sinks->count; s++) {
         float *cost = &sinks->cost[sinks->index[s]];
         const float held = (float)coarse_value(least[s]);

@@ -34,6 +34,7 @@ typedef struct {
     double strictness[TYPE_COUNT]; /* multiplies the force scales of each type */
     double interactions;           /* of this rank, in the latest walk */
     double overhead;               /* its exchange with other ranks, priced as interactions */
+    bool lends;                    /* sinks to other ranks */
     bool is_part;                  /* of a larger system, whose domains it keeps */
 
     /* Columns, as in Sinks. */

@@ -44,8 +44,7 @@ static void exchange_amid(TreeForces *tree, Walk *walk)
 
 static Exchange *walk_own(TreeForces *tree)
 {
-    const bool lending = comm_size() > 1 && (tree->level > tree->even_level || tree->is_part) &&
-                         tree->settings->balance == BALANCE_INTERACTIONS;
+    const bool lending = tree->lends && (tree->level > tree->even_level || tree->is_part);
     tree->loans = lending ? loans_open(&tree->sinks) : loans_none(&tree->sinks);
     Walk walk = {.sources = &tree->heap->forest, .sinks = &tree->loans.kept, .method = &tree->method};
     tree->interactions = 0;

@@ -57,6 +57,7 @@ static void lend(Transfer *sending, const Sinks *sinks, Span span, int borrower)
 {
     const Bodies *bodies = sinks->bodies;
     Lent *lent = memory_zeroed(span_length(span), sizeof *lent);
+#pragma omp parallel for if (span_length(span) > THREADS_WORTHWHILE)
     for (size_t n = 0; n < span_length(span); n++) {
         const uint32_t i = sinks->index[span.first + n];
         for (int k = 0; k < 3; k++)
@@ -104,6 +105,7 @@ static void unpack(Guests *guests, Parcel letter)
     for (int k = 0; k < 3; k++)
         bodies_remove_column(bodies, &bodies->velocity[k]);
     bodies_add_column(bodies, "force_scale", sizeof *guests->force_scale, &guests->force_scale);
+#pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
     for (size_t n = 0; n < bodies->count; n++) {
         for (int k = 0; k < 3; k++)
             bodies->position[k][n] = lent[n].position[k];
@@ -137,6 +139,7 @@ static void repay(Transfer *sending, Guests *guests, int lender)
 {
     const Bodies *bodies = guests->bodies;
     Repaid *repaid = memory_zeroed(bodies->count, sizeof *repaid);
+#pragma omp parallel for if (bodies->count > THREADS_WORTHWHILE)
     for (size_t i = 0; i < bodies->count; i++) {
         Repaid *result = &repaid[bodies->id[i]];
         for (int k = 0; k < 3; k++)
@@ -154,6 +157,7 @@ static void collect(const Sinks *sinks, Span span, int borrower)
 {
     const Bodies *bodies = sinks->bodies;
     Repaid *repaid = transfer_receive(NULL, borrower).data;
+#pragma omp parallel for if (span_length(span) > THREADS_WORTHWHILE)
     for (size_t n = 0; n < span_length(span); n++) {
         const uint32_t i = sinks->index[span.first + n];
         for (int k = 0; k < 3; k++)

@@ -57,7 +57,7 @@ def test_ranks_that_lend_their_bodies_resume_bit_for_bit(orbis):
         "gravity.softening=0.05",
     ]
     words += [*keys("orbit", pericentre=5, separation=30), *keys("time", end=0.125, step=0.125)]
-    check_resumes_exactly(orbis, [*words, "output.interval=0.125"], 2, ranks=3)
+    check_resumes_exactly(orbis, [*words, "output.interval=0.125", "mpi.loans=yes"], 2, ranks=3)
     assert max(column(orbis.folder / "whole/levels.csv", "imbalance")) < 1.35  # 2 without loans
 
 

@@ -28,7 +28,7 @@ START_TEST(the_last_rank_has_the_outskirts_and_is_not_sent_the_core)
 {
     Shape shape = shapes[0];
     shape.count = 66000;
-    Trial *trial = trial_start(&shape, (GravitySettings){.balance = BALANCE_BODIES}); /* so nothing is lent */
+    Trial *trial = trial_start(&shape, (GravitySettings){.loans = LOANS_NO});
     const Bodies *bodies = trial->bodies;
     const bool last = comm_rank() == comm_size() - 1;
     double inmost = INFINITY, farthest_of_first = 0;
@@ -48,6 +48,20 @@ START_TEST(the_last_rank_has_the_outskirts_and_is_not_sent_the_core)
     const double tops = bytes_of_others(trial, 2), bytes = bytes_of_others(trial, 1) - tops;
     ck_assert_double_lt(bytes, 0.25 * 4 * sizeof(double) * (double)shape.count);
     ck_assert_double_lt(errors_of(trial, 1).p99, 1e-3);
+    trial_end(trial);
+}
+END_TEST
+
+START_TEST(sinks_are_lent_between_groups)
+{
+    Shape shape = shapes[0];
+    shape.count = 33000;
+    Trial *trial = trial_start(&shape, (GravitySettings){0});
+    for (size_t i = 0; i < trial->bodies->count; i++)
+        trial->bodies->level[i] = comm_rank() < 4;
+    compute(trial, (GravityRequest){1, .refit = true});
+    ck_assert_double_lt(gravity_interactions(trial->gravity).imbalance, 0.6 * comm_size() / 4);
+    assert_promise(trial, 1);
     trial_end(trial);
 }
 END_TEST
@@ -128,8 +142,10 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, keeps_the_promise_on_many_ranks, 0, 5);
-    if (comm_size() >= 32) /* fewer are cut by planes alone */
+    if (comm_size() >= 32) { /* fewer are cut by planes alone, and do not lend unasked */
         tcase_add_test(tests, the_last_rank_has_the_outskirts_and_is_not_sent_the_core);
+        tcase_add_test(tests, sinks_are_lent_between_groups);
+    }
     tcase_add_test(tests, a_rank_is_the_client_of_its_proxies_who_speak_for_all_others);
     tcase_add_test(tests, cuts_follow_the_bodies);
     tcase_add_test(tests, no_other_weights_of_the_levels_are_quicker);

@@ -21,7 +21,8 @@ static const char *const awkward[] = {"disc in halo", "heavily softened",   "uns
 
 START_TEST(lent_sinks_get_their_forces_and_potentials)
 {
-    Trial *trial = trial_start(shape_named(awkward[_i]), (GravitySettings){.kernel = (Kernel)(_i % 2)});
+    Trial *trial = trial_start(shape_named(awkward[_i]),
+                               (GravitySettings){.loans = LOANS_YES, .kernel = (Kernel)(_i % 2)});
     const double imbalance = compute_crowded(trial);
     const Errors errors = errors_of(trial, 1);
     ck_assert_msg(errors.worst < 5e-3 && errors.potential < 3e-3, "%s: worst %g, potential %g", trial->name,
@@ -34,7 +35,8 @@ END_TEST
 
 START_TEST(lent_sinks_feel_their_images)
 {
-    Trial *trial = trial_start(shape_named("cube"), (GravitySettings){.box = 1, .mesh = 16});
+    Trial *trial =
+        trial_start(shape_named("cube"), (GravitySettings){.loans = LOANS_YES, .box = 1, .mesh = 16});
     const double imbalance = compute_crowded(trial);
     ck_assert(imbalance < 2.8 || comm_size() < 5);
     assert_promise(trial, 1);
@@ -49,7 +51,7 @@ START_TEST(loans_even_the_load_and_threads_change_no_bit)
     Trial *trials[2];
     for (int t = 0; t < 2; t++) {
         omp_set_num_threads(1 + 2 * t);
-        trials[t] = trial_start(&shape, (GravitySettings){0});
+        trials[t] = trial_start(&shape, (GravitySettings){.loans = LOANS_YES});
         ck_assert_double_lt(compute_crowded(trials[t]), 1.5);
     }
     omp_set_num_threads(1);
