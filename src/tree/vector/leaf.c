@@ -64,6 +64,7 @@ static void prefetch_results(const Walker *walker, Span span)
         for (int k = 0; k < 3; k++)
             __builtin_prefetch(bodies->acceleration[k] + i, 1);
         __builtin_prefetch(bodies->potential + i, 1);
+        __builtin_prefetch(bodies->mass + i);
     }
 }
 
@@ -157,13 +158,13 @@ bool FOR_ISA(finish_leaf)(Walker *walker, const Sink *sink, const Heritage *own)
     prefetch_results(walker, span);
     SinkLeaf leaf;
     load_leaf_offsets(&walker->batch, sink, &leaf);
-    float own_mass[LEAF_SIZE];
-    load_own_masses(walker, span, own_mass);
     const size_t budget = sink->radius > 0 && !walker->walk->method->barnes_hut ? NEAR_BUDGET : SIZE_MAX;
     if (!FOR_ISA(sift_near)(&walker->sifter, sink, &leaf, own->undecided, budget) ||
         !sum_near_field(walker, sink, &leaf))
         return false;
 
+    float own_mass[LEAF_SIZE];
+    load_own_masses(walker, span, own_mass);
     Results results = {0};
     for (size_t i = 0; i < leaf.count; i += LANES) {
         vfloat far[FIELD_SIZE];
