@@ -79,7 +79,14 @@ ALWAYS_INLINE size_t load_leaf(const Forest *forest, const Method *method, const
 /* A sink of at most a leaf of bodies, which take their remaining sources one by one. */
 typedef struct {
     _Alignas(vfloat) float x[LEAF_SIZE], y[LEAF_SIZE], z[LEAF_SIZE]; /* filled up with copies of the first */
-    float coincident[LEAF_SIZE];                                     /* as in ExactSum */
-    float field[FIELD_SIZE][LEAF_SIZE];
+    vfloat coincident[LEAF_VECTORS];                                 /* as in ExactSum */
+    vfloat field[LEAF_VECTORS][FIELD_SIZE];
     size_t count;
 } SinkLeaf;
+
+ALWAYS_INLINE void load_body_vector(const SinkLeaf *leaf, size_t vector, vfloat body[3])
+{
+    body[0] = load(leaf->x + vector * LANES);
+    body[1] = load(leaf->y + vector * LANES);
+    body[2] = load(leaf->z + vector * LANES);
+}

@@ -170,12 +170,12 @@ bool FOR_ISA(finish_leaf)(Walker *walker, const Sink *sink, const Heritage *own)
         vfloat far[FIELD_SIZE];
         evaluate_far_field(walker, own, span.first + i, span.end, far);
         const vfloat others =
-            where(first_lanes(leaf.count - i), load(leaf.coincident + i) - load(own_mass + i));
+            where(first_lanes(leaf.count - i), leaf.coincident[i / LANES] - load(own_mass + i));
         if (sink->softening < sink->blur && mask_bits(less(splat(0), others))) /* perhaps only by rounding */
             return false;
         far[POTENTIAL] += others * inverse_or_zero(sink->softening);
         for (int k = 0; k < FIELD_SIZE; k++)
-            store(results.field[k] + i, far[k] + load(leaf.field[k] + i));
+            store(results.field[k] + i, far[k] + leaf.field[i / LANES][k]);
     }
     deliver(walker, span, &results, own->cost + near_cost(walker));
     return true;

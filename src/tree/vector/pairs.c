@@ -82,14 +82,15 @@ typedef struct {
     size_t count;
 } Specials;
 
-/* For the bodies from `first`. Separations are taken ahead, so that chains of instructions overlap.
+/* For one vector of the sink's bodies. Separations are taken ahead, so that chains of instructions overlap.
  * `specials` is NULL if there can be none. */
-ALWAYS_INLINE void add_vector(Law law, const NearField *near, const Points *p, size_t first,
+ALWAYS_INLINE void add_vector(Law law, const NearField *near, const Points *p, size_t vector,
                               Specials *restrict specials)
 {
     SinkLeaf *leaf = near->leaf;
     const Kernel kernel = near->method->kernel;
-    const vfloat body[3] = {load(leaf->x + first), load(leaf->y + first), load(leaf->z + first)};
+    vfloat body[3];
+    load_body_vector(leaf, vector, body);
     const float core2 = kernel == KERNEL_PLUMMER ? p->softening2 : 0,
                 within2 = special_within2(kernel, p->softening2, near->sink);
     const uint32_t place = (uint32_t)(p - near->points->points) * LANES;
@@ -115,10 +116,10 @@ ALWAYS_INLINE void add_vector(Law law, const NearField *near, const Points *p, s
     const float factor = law.alike ? lane_of(&p->mass, 0) : law.split || law.rough ? 1 : NEWTON_FACTOR;
     const vfloat field[FIELD_SIZE] = {sums.x, sums.y, sums.z, sums.potential};
     for (int k = 0; k < FIELD_SIZE; k++)
-        store(leaf->field[k] + first, load(leaf->field[k] + first) + factor * field[k]);
+        leaf->field[vector][k] += factor * field[k];
 }
 
-ALWAYS_INLINE void add_by_law(const NearField *near, const Node *source, const Points *p, size_t first,
+ALWAYS_INLINE void add_by_law(const NearField *near, const Node *source, const Points *p, size_t vector,
                               Specials *specials)
 {
     const RangeSplit *split = split_of(near->method);
@@ -129,27 +130,28 @@ ALWAYS_INLINE void add_by_law(const NearField *near, const Node *source, const P
             accept_rough_pairs(near->method, alike ? source->body_mass : greatest_lane(p->mass),
                                p->softening2, near->sink);
         if (rough && alike)
-            add_vector((Law){.rough = true, .alike = true}, near, p, first, specials);
+            add_vector((Law){.rough = true, .alike = true}, near, p, vector, specials);
         else if (rough)
-            add_vector((Law){.rough = true}, near, p, first, specials);
+            add_vector((Law){.rough = true}, near, p, vector, specials);
         else
-            add_vector((Law){0}, near, p, first, specials);
+            add_vector((Law){0}, near, p, vector, specials);
     } else if (near->tier == 0) {
-        add_vector((Law){split, .tier = 0}, near, p, first, specials);
+        add_vector((Law){split, .tier = 0}, near, p, vector, specials);
     } else if (near->tier == 1) {
-        add_vector((Law){split, .tier = 1}, near, p, first, specials);
+        add_vector((Law){split, .tier = 1}, near, p, vector, specials);
     } else if (near->tier == 2) {
-        add_vector((Law){split, .tier = 2}, near, p, first, specials);
+        add_vector((Law){split, .tier = 2}, near, p, vector, specials);
     } else {
-        add_vector((Law){split, .tier = FITTED_TIERS}, near, p, first, specials);
+        add_vector((Law){split, .tier = FITTED_TIERS}, near, p, vector, specials);
     }
 }
 
 /* Empties the list. Returns the greatest u of its pairs. */
-ALWAYS_INLINE vfloat add_specials(Kernel kernel, const NearField *near, size_t first, Specials *specials)
+ALWAYS_INLINE vfloat add_specials(Kernel kernel, const NearField *near, size_t vector, Specials *specials)
 {
     SinkLeaf *leaf = near->leaf;
-    const vfloat body[3] = {load(leaf->x + first), load(leaf->y + first), load(leaf->z + first)};
+    vfloat body[3];
+    load_body_vector(leaf, vector, body);
     vfloat field[FIELD_SIZE] = {0}, coincident = {0}, greatest_u = {0};
     for (const Special *special = specials->noted; special < specials->noted + specials->count; special++) {
         const Points *p = &near->points->points[special->source / LANES];
@@ -157,23 +159,23 @@ ALWAYS_INLINE vfloat add_specials(Kernel kernel, const NearField *near, size_t f
         const Separation s = to_source(p, j, body, 0);
         const vmask same = less_equal(s.r2, splat(coincident_within2(p->softening, near->sink)));
         const Points source = {s.x, s.y, s.z, splat(lane_of(&p->mass, j)), p->softening, p->softening2};
+        const vmask lanes = ~(bits_mask(special->plain) | same);
         coincident += where(same, source.mass);
-        greatest_u = maximum(
-            add_softened_pair(kernel, &source, s.r2, ~(bits_mask(special->plain) | same), field), greatest_u);
+        greatest_u = maximum(add_softened_pair(kernel, &source, s.r2, lanes, field), greatest_u);
     }
     specials->count = 0;
-    store(leaf->coincident + first, load(leaf->coincident + first) + coincident);
+    leaf->coincident[vector] += coincident;
     for (int k = 0; k < FIELD_SIZE; k++)
-        store(leaf->field[k] + first, load(leaf->field[k] + first) + field[k]);
+        leaf->field[vector][k] += field[k];
     return greatest_u;
 }
 
 /* Returns whether they are all outside the sink's blur. */
-static bool settle_specials(const NearField *near, size_t first, Specials *specials)
+static bool settle_specials(const NearField *near, size_t vector, Specials *specials)
 {
     const vfloat u = near->method->kernel == KERNEL_PLUMMER
-                         ? add_specials(KERNEL_PLUMMER, near, first, specials)
-                         : add_specials(KERNEL_SPLINE, near, first, specials);
+                         ? add_specials(KERNEL_PLUMMER, near, vector, specials)
+                         : add_specials(KERNEL_SPLINE, near, vector, specials);
     return !mask_bits(less(splat(1), u * near->sink->blur));
 }
 
@@ -213,8 +215,14 @@ ALWAYS_INLINE Points *reserve_points(PointList *list, const NodeList *leaves)
 }
 
 /* Each leaf is loaded while the one before it is summed. */
-ALWAYS_INLINE bool add_leaves(const NearField *near, const NodeList *leaves, bool close)
+ALWAYS_INLINE bool add_leaves(const NearField *given, NodeList list, bool close)
 {
+    /* Copies, which no store can change. */
+    const Forest forest = *given->forest;
+    const Sink sink = *given->sink;
+    const NearField own = {&forest, given->method, &sink, given->leaf, given->points, given->tier},
+                    *near = &own;
+    const NodeList *leaves = &list;
     Specials specials[LEAF_VECTORS];
     for (size_t b = 0; b < LEAF_VECTORS; b++)
         specials[b].count = 0;
@@ -225,10 +233,9 @@ ALWAYS_INLINE bool add_leaves(const NearField *near, const NodeList *leaves, boo
         end = append_leaf(near, leaves, n + 1, end);
         for (; p < next; p++)
             for (size_t b = 0; b < LEAF_VECTORS && b * LANES < near->leaf->count; b++) {
-                add_by_law(near, &near->forest->nodes[leaves->id[n]], p, b * LANES,
-                           close ? &specials[b] : NULL);
+                add_by_law(near, &near->forest->nodes[leaves->id[n]], p, b, close ? &specials[b] : NULL);
                 if (close && (specials[b].count > MOST_SPECIALS || p + 1 == end))
-                    resolved &= settle_specials(near, b * LANES, &specials[b]);
+                    resolved &= settle_specials(given, b, &specials[b]);
             }
     }
     return resolved;
@@ -288,7 +295,7 @@ ALWAYS_INLINE void add_within(Law law, Kernel kernel, const Points *restrict poi
         }
         const float4 field = sum_each(sums.x, sums.y, sums.z, sums.potential);
         for (int k = 0; k < FIELD_SIZE; k++)
-            leaf->field[k][i] += field[k];
+            leaf->field[i / LANES][k][i % LANES] += field[k];
     }
 }
 
@@ -310,7 +317,7 @@ ALWAYS_INLINE void add_culled(Kernel kernel, const NearField *near, const NodeLi
 void FOR_ISA(add_distant_pairs)(const NearField *near, const NodeList *leaves)
 {
     if (!split_of(near->method) || near->tier < FITTED_TIERS - 1)
-        add_leaves(near, leaves, false);
+        add_leaves(near, *leaves, false);
     else if (near->method->kernel == KERNEL_PLUMMER)
         add_culled(KERNEL_PLUMMER, near, leaves);
     else
@@ -319,5 +326,5 @@ void FOR_ISA(add_distant_pairs)(const NearField *near, const NodeList *leaves)
 
 bool FOR_ISA(add_close_pairs)(const NearField *near, const NodeList *leaves)
 {
-    return add_leaves(near, leaves, true);
+    return add_leaves(near, *leaves, true);
 }

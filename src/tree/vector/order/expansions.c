@@ -171,14 +171,14 @@ ALWAYS_INLINE void apply_tier(Tier tier, const Forest *forest, const Method *met
 static void apply_multipoles(const Forest *forest, const Method *method,
                              const MultipoleList lists[TIER_COUNT], SinkLeaf *leaf)
 {
-    for (size_t i = 0; i < leaf->count; i += LANES) {
-        const vfloat body[3] = {load(leaf->x + i), load(leaf->y + i), load(leaf->z + i)};
-        vfloat field[FIELD_SIZE] = {0};
+    for (size_t v = 0; v * LANES < leaf->count; v++) {
+        vfloat body[3], field[FIELD_SIZE] = {0};
+        load_body_vector(leaf, v, body);
         if (ORDER == (int)ORDER_OF_TWO_TIERS)
             apply_tier(TIER_QUADRUPOLE, forest, method, &lists[TIER_QUADRUPOLE], body, field);
         apply_tier(TIER_FULL, forest, method, &lists[TIER_FULL], body, field);
         for (int k = 0; k < FIELD_SIZE; k++)
-            store(leaf->field[k] + i, field[k]);
+            leaf->field[v][k] = field[k];
     }
 }
 
