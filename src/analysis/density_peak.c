@@ -56,11 +56,10 @@ static void squared_distances(const Point *points, size_t count, const double *f
 }
 
 /* From the sphere that reaches a point's nearest neighbours, as in Casertano & Hut (1985). */
-static DensityPeak peak_at(const Point *points, size_t count, size_t at, double *squared)
+static DensityPeak peak_at(const Point *points, size_t count, size_t at, const double *squared)
 {
     const size_t within = count < NEIGHBOURS + 1 ? count : NEIGHBOURS + 1;
     size_t nearest[NEIGHBOURS + 1];
-    squared_distances(points, count, points[at].position, squared);
     gsl_sort_smallest_index(nearest, within, squared, 1, count);
     DensityPeak peak = {.reach = sqrt(squared[nearest[within - 1]])};
     memcpy(peak.position, points[at].position, sizeof peak.position);
@@ -68,6 +67,25 @@ static DensityPeak peak_at(const Point *points, size_t count, size_t at, double 
         peak.density += points[nearest[n]].weight;
     peak.density /= peak.reach * peak.reach * peak.reach;
     return peak;
+}
+
+/* Leaves 0 for those that have too few neighbours to rival an earlier one, which saves ranking them. */
+static void find_densities(const Point *points, size_t count, Span span, double *densities)
+{
+    double *squared = memory_allocate(count, sizeof *squared), heaviest = 0, rival2 = INFINITY;
+    for (size_t p = 0; p < count; p++)
+        heaviest = fmax(heaviest, points[p].weight);
+    for (size_t p = span.first; p < span.end; p++) {
+        squared_distances(points, count, points[p].position, squared);
+        size_t beyond = 0;
+        for (size_t q = 0; q < count; q++)
+            beyond += squared[q] > rival2;
+        if (beyond > 0 && count - beyond <= NEIGHBOURS)
+            continue;
+        densities[p] = peak_at(points, count, p, squared).density;
+        rival2 = fmin(rival2, 1.001 * pow((NEIGHBOURS + 1) * heaviest / densities[p], 2.0 / 3));
+    }
+    free(squared);
 }
 
 static int by_position(const void *a, const void *b) { return memcmp(a, b, sizeof(Point)); }
@@ -92,17 +110,16 @@ DensityPeak density_peak(const Members *members)
     const Span mine = span_share(count, (size_t)comm_rank(), (size_t)comm_size());
 #pragma omp parallel if (members->bodies->count > THREADS_WORTHWHILE)
     {
-        double *squared = memory_allocate(count, sizeof *squared);
-#pragma omp for
-        for (size_t p = mine.first; p < mine.end; p++)
-            densities[p] = peak_at(sample.data, count, p, squared).density;
-        free(squared);
+        const Span own = threads_span(mine.end - mine.first);
+        find_densities(sample.data, count, (Span){mine.first + own.first, mine.first + own.end}, densities);
     }
     comm_max(densities, count);
     size_t densest;
     gsl_sort_largest_index(&densest, 1, densities, 1, count);
     double *squared = densities;
-    DensityPeak peak = peak_at(sample.data, count, densest, squared);
+    const Point *points = sample.data;
+    squared_distances(points, count, points[densest].position, squared);
+    DensityPeak peak = peak_at(points, count, densest, squared);
     gsl_sort(squared, 1, count);
     peak.spread = sqrt(squared[count - 1]);
     peak.reach = fmin(6 * peak.reach, fmax(peak.reach, sqrt(squared[count / 2])));
