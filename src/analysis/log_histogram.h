@@ -3,7 +3,8 @@
 #pragma once
 
 #include <stdint.h>
-#include <string.h>
+
+#include "core/bits.h"
 
 enum { HISTOGRAM_BINS = 2560, HISTOGRAM_DROPPED_BITS = 47 };
 
@@ -14,20 +15,6 @@ typedef struct {
 
 /* Empty. It resolves values within a factor of 1e12 of `typical`, and its end bins take the rest. */
 void histogram_start(LogHistogram *histogram, double typical);
-
-static inline int64_t bits_of_double(double value)
-{
-    int64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline double double_of_bits(int64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
 
 static inline int64_t leading_bits(double value) { return bits_of_double(value) >> HISTOGRAM_DROPPED_BITS; }
 

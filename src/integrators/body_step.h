@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "core/bits.h"
 #include "core/bodies.h"
 #include "integrators/trend.h"
 
@@ -29,7 +30,7 @@ typedef struct {
     size_t count;
 } Heavies;
 
-typedef struct {
+typedef struct StepRule {
     double eta, constant, softening[TYPE_COUNT];
     Heavies heavies;
 
@@ -53,11 +54,9 @@ static inline HeavyBody heavy_body(PhaseSpace bodies, size_t i, double mass, dou
                        softening};
 }
 
-/* 1 / dt^2 of body i: from its acceleration, and from its fall towards or its flight past each heavy body. */
-static inline double body_rate2(const StepRule *rule, PhaseSpace bodies, size_t i, int type,
-                                const double a[3])
+/* 1 / dt^2 from the fall of body i towards each heavy body, or its flight past it. */
+static inline double encounter_rate2(const StepRule *rule, PhaseSpace bodies, size_t i, double softening)
 {
-    const double eta = rule->eta, softening = rule->softening[type];
     double encounter = 0;
     for (size_t h = 0; h < rule->heavies.count; h++) {
         const HeavyBody *heavy = &rule->heavies.bodies[h];
@@ -76,23 +75,38 @@ static inline double body_rate2(const StepRule *rule, PhaseSpace bodies, size_t 
         const double rate2 = u2 * (depth + v2 * depth / (4 * depth + 0.04 * v2));
         encounter = rate2 > encounter ? rate2 : encounter;
     }
+    return encounter / (2 * rule->eta);
+}
+
+/* The greater of that and what its acceleration wants. */
+static inline double joint_rate2(double eta, double softening, const double a[3], double encounter)
+{
     const double own = acceleration_rate2(eta, softening, sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]));
-    return own > encounter / (2 * eta) ? own : encounter / (2 * eta);
+    return own > encounter ? own : encounter;
 }
 
-/* 1 / the next step of a body that has just ended one at `level`. Rates are in the rule's unit. */
-static inline double body_next_rate(const StepRule *rule, Trend *trend, double wanted, int type, int level,
-                                    const double a[3])
+static inline double body_rate2(const StepRule *rule, PhaseSpace bodies, size_t i, int type,
+                                const double a[3])
 {
-    const double scale = rule->per_acceleration[type];
-    const double acceleration[3] = {scale * a[0], scale * a[1], scale * a[2]};
-    return trend_next_rate(trend, wanted, acceleration,
-                           rule->per_stride_before * (double)(INT64_C(1) << level));
+    const double softening = rule->softening[type];
+    return joint_rate2(rule->eta, softening, a, encounter_rate2(rule, bodies, i, softening));
 }
 
-static inline int level_for_rate(const StepRule *rule, double rate)
+/* The least level whose step is shorter than 1 / rate. Rates are in the rule's unit. */
+static inline int level_for_rate6(const StepRule *rule, double rate6)
 {
-    const uint64_t parts = (uint64_t)(int64_t)(rule->stride * rate < 0x1p59 ? rule->stride * rate : 0x1p59);
-    const int needed = 63 - __builtin_clzll(2 * parts + 1);
+    const double parts6 = sixth_power(rule->stride) * rate6;
+    const int exponent = (int)((uint64_t)bits_of_double(parts6) >> 52) - 1023;
+    const int needed = exponent < 0 ? 0 : exponent < 6 * TICK_BITS ? exponent / 6 + 1 : TICK_BITS;
     return needed > rule->lowest ? needed : rule->lowest;
+}
+
+/* For the next step of a body that has just ended one at `level`. */
+static inline int body_next_level(const StepRule *rule, Trend *trend, double rate2, double per_acceleration,
+                                  int level, const double a[3])
+{
+    const double acceleration[3] = {per_acceleration * a[0], per_acceleration * a[1],
+                                    per_acceleration * a[2]};
+    const double last = rule->per_stride_before * double_of_bits((int64_t)(1023 + level) << 52);
+    return level_for_rate6(rule, trend_next_rate6(trend, sqrt(rate2) * rule->unit, acceleration, last));
 }

@@ -189,7 +189,7 @@ static void open_mesh_step(Leapfrog *leapfrog)
     const StepRule rule = rule_for_levels(leapfrog, level_at(integrator->stride.tick));
     const double drift = weight_of(integrator, DRIFT, integrator->stride.length) / integrator->stride.length;
     leapfrog->mesh_level =
-        level_for_rate(&rule, rule.unit * mesh_step_rate(&integrator->system, rule.eta, drift));
+        level_for_rate6(&rule, sixth_power(rule.unit * mesh_step_rate(&integrator->system, rule.eta, drift)));
     mesh_step_open(&integrator->system, kick_weight(leapfrog, leapfrog->mesh_level, OPENING));
 }
 

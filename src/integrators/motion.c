@@ -2,9 +2,7 @@
 
 #include "core/threads.h"
 #include "integrators/step_limit.h"
-
-/* Short loops over a few bodies overlap their divisions and roots. */
-enum { FEW = 64 };
+#include "tree/kernels.h"
 
 double motion_choose_levels(const System *system, const StepRule *rule, Trend *trend,
                             uint64_t population[LEVELS])
@@ -12,31 +10,13 @@ double motion_choose_levels(const System *system, const StepRule *rule, Trend *t
     const Residence *residence = gravity_residence(system->gravity);
     if (residence)
         return residence->gpu->choose_levels(residence->replica, rule, population);
-    const Bodies *bodies = system->bodies;
+    const Kernels *kernels = kernels_choose(VECTORS_AUTO);
     const GravityState *state = gravity_state(system->gravity);
     double fastest = 0;
-#pragma omp parallel for reduction(max : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
-    for (size_t first = 0; first < state->active_count; first += FEW) {
-        const StepRule own = *rule; /* which no store can change */
-        const uint32_t *active = state->active + first;
-        const size_t count = state->active_count - first < FEW ? state->active_count - first : FEW;
-        double rate[FEW];
-        for (size_t s = 0; s < count; s++) {
-            const double rate2 = step_rate2(&own, bodies, active[s]);
-            rate[s] = sqrt(rate2) * own.unit;
-            fastest = rate2 > fastest ? rate2 : fastest;
-        }
-        for (size_t s = 0; s < count; s++) {
-            const uint32_t i = active[s];
-            const double a[3] = {bodies->acceleration[0][i], bodies->acceleration[1][i],
-                                 bodies->acceleration[2][i]};
-            rate[s] = body_next_rate(&own, &trend[i], rate[s], bodies->type[i], bodies->level[i], a);
-        }
-        for (size_t s = 0; s < count; s++) {
-            const int level = level_for_rate(&own, rate[s]);
-            bodies->level[active[s]] = (uint8_t)level;
-            population[level]++;
-        }
+#pragma omp parallel reduction(max : fastest) reduction(+ : population[:LEVELS]) if (state->active_count > THREADS_WORTHWHILE)
+    {
+        const Span own = threads_span(state->active_count);
+        fastest = kernels->choose_levels(rule, system->bodies, state->active, own, trend, population);
     }
     return fastest;
 }

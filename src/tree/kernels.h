@@ -24,6 +24,7 @@ struct KdHeap;
 struct Patch;
 struct Survey;
 struct Findings;
+struct StepRule;
 
 typedef struct {
     const char *name;
@@ -65,6 +66,10 @@ typedef struct {
     /* From src/analysis/vector: adds what a survey finds in some words of the sets. */
     void (*survey)(const struct Survey *survey, const Bodies *bodies, uint32_t *sets, Span words,
                    struct Findings *found);
+
+    /* From src/integrators/vector: as motion_choose_levels, for a span of the index. */
+    double (*choose_levels)(const struct StepRule *rule, const Bodies *bodies, const uint32_t *index,
+                            Span span, uint32_t *trend, uint64_t *population);
 } Kernels;
 
 /* The widest that this processor runs if `wanted` is VECTORS_AUTO; NULL if it lacks the one wanted. */

@@ -13,7 +13,7 @@ ISA_FLAGS_avx512 = $(ISA_FLAGS_avx2) -mavx512f -mavx512dq -mavx512bw -mavx512vl
 # Merging scalar moves into vectors only makes loads wait for the stores that they span.
 isa_flags = -Isrc/tree/isa/$(1) $(ISA_FLAGS_$(1)) -ffp-contract=fast -fno-trapping-math -fno-tree-slp-vectorize
 
-%/analysis/vector/survey.o: OWN_FLAGS = -ffp-contract=off
+%/analysis/vector/survey.o %/integrators/vector/levels.o: OWN_FLAGS = -ffp-contract=off
 
 GENERATOR = src/tree/generate_operators.py
 GENERATED = $(BUILD)/generated/spline.h $(ORDERS:%=$(BUILD)/generated/order%/operators.h)

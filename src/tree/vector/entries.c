@@ -16,6 +16,7 @@ const Kernels FOR_ISA(kernels) = {
     .spread = FOR_ISA(spread),
     .interpolate = FOR_ISA(interpolate),
     .survey = FOR_ISA(survey),
+    .choose_levels = FOR_ISA(choose_levels),
 };
 
 extern const Expansions FOR_ISA(expansions_1), FOR_ISA(expansions_7), FOR_ISA(expansions_4),

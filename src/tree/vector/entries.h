@@ -20,3 +20,5 @@ void FOR_ISA(spread)(const struct Patch *patch, Span points, const double *mass,
 void FOR_ISA(interpolate)(const struct Patch *patch, Span points, const float *const *planes, float *values);
 void FOR_ISA(survey)(const struct Survey *survey, const Bodies *bodies, uint32_t *sets, Span words,
                      struct Findings *found);
+double FOR_ISA(choose_levels)(const struct StepRule *rule, const Bodies *bodies, const uint32_t *index,
+                              Span span, uint32_t *trend, uint64_t *population);
