@@ -28,8 +28,8 @@ enum { CARRIED_COUNT = 18 };
 
 /* What a walk's kernels count. */
 struct Tally {
-    unsigned batches, tickets, offers, offer_space;
     unsigned jobs_done; /* less the offers */
+    unsigned batches, tickets, offers, offer_space;
 };
 
 struct WalkBlocks {

@@ -1,5 +1,5 @@
 # docs/gpu.md describes these targets.
-.PHONY: test-emulated test-cuda gpu-check gpu-programs pack lint-gpu needs-nvcc
+.PHONY: test-gpu test-emulated test-cuda gpu-check gpu-programs pack lint-gpu needs-nvcc
 
 # The GPU solver's own sources, compiled for the CPU.
 EMULATED = $(BUILD)/emulated
@@ -35,8 +35,12 @@ $(EMULATED)/%: GPU_LIBS = -lstdc++ $(EMULATOR_SANITIZER)
 $(EMULATED)/orbis: $(CLI_OBJECTS) $(EMULATED)/liborbis.a
 	$(LINK)
 
-$(EMULATED)/test_gpu $(EMULATED)/test_gpu_mesh: $(EMULATED)/%: $(call objects,tests/gpu/%.c tests/unit/suite.c tests/unit/systems.c) \
-    $(EMULATED)/liborbis.a
+GPU_SUITES = test_gpu test_gpu_mesh
+GPU_SUITE_OBJECTS = $(call objects,tests/gpu/%.c tests/unit/suite.c tests/unit/systems.c)
+$(GPU_SUITES:%=$(EMULATED)/%): $(EMULATED)/%: $(GPU_SUITE_OBJECTS) $(EMULATED)/liborbis.a
+	$(LINK) $(CHECK_LIBS)
+
+$(GPU_SUITES:%=$(BUILD)/%): $(BUILD)/%: $(GPU_SUITE_OBJECTS) $(BUILD)/liborbis.a
 	$(LINK) $(CHECK_LIBS)
 
 # `make gpu-check` builds its two programs without MPI, HDF5 or Check.
@@ -75,9 +79,15 @@ gpu-check: needs-nvcc
 	$(BARE)/gpu-test
 	$(BARE)/gpu-measure $(GPU_POWERS)
 
+test-gpu: needs-nvcc
+	@+$(REMAKE) -s $(addprefix $(BUILD)/,orbis $(GPU_SUITES))
+	ORBIS=$(BUILD)/orbis $(TEST_PYTHON) -m pytest -q tests/gpu/test_on_device.py $(PYTEST_FLAGS)
+
+# Open MPI leaks at start-up. The suites count the device's memory themselves.
 test-emulated:
-	@+$(REMAKE) -s $(addprefix $(EMULATED)/,orbis test_gpu test_gpu_mesh gpu-measure meeting)
-	ORBIS=$(EMULATED)/orbis $(TEST_PYTHON) -m pytest -q tests/gpu/test_emulated.py $(PYTEST_FLAGS)
+	@+$(REMAKE) -s $(addprefix $(EMULATED)/,orbis $(GPU_SUITES) gpu-measure meeting)
+	ORBIS=$(EMULATED)/orbis GPU_TESTS=quick ASAN_OPTIONS=detect_leaks=0 $(TEST_PYTHON) -m pytest -q \
+	    tests/gpu/test_on_device.py tests/gpu/test_emulated.py $(PYTEST_FLAGS)
 
 test-cuda: needs-nvcc
 	@+$(REMAKE) -s $(BUILD)/orbis gpu-programs

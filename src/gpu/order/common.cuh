@@ -4,6 +4,7 @@
 #include "gpu/heap.cuh"
 #include "gpu/orders.cuh"
 #include "gpu/warp.cuh"
+#include "narrow.cuh"
 
 #define inline __host__ __device__ inline
 #include "tree/lane/series.h"
@@ -15,14 +16,30 @@
 namespace
 {
 
+struct RawPoint {
+    double position[3], mass;
+};
+
+DEVICE_INLINE RawPoint load_raw_point(const Forest &forest, uint32_t body)
+{
+    return RawPoint{{__ldg(forest.position[0] + body), __ldg(forest.position[1] + body),
+                     __ldg(forest.position[2] + body)},
+                    __ldg(forest.mass + body)};
+}
+
 /* A body as a float offset in the solver's units, and its mass. */
-DEVICE_INLINE float4 load_point(const Forest &forest, const Method &method, size_t body,
+DEVICE_INLINE float4 point_from(const RawPoint &raw, const Method &method, const double origin[3])
+{
+    return float4{narrow(raw.position[0] * method.length_scale - origin[0]),
+                  narrow(raw.position[1] * method.length_scale - origin[1]),
+                  narrow(raw.position[2] * method.length_scale - origin[2]),
+                  narrow(raw.mass * method.mass_scale)};
+}
+
+DEVICE_INLINE float4 load_point(const Forest &forest, const Method &method, uint32_t body,
                                 const double origin[3])
 {
-    return float4{(float)(__ldg(forest.position[0] + body) * method.length_scale - origin[0]),
-                  (float)(__ldg(forest.position[1] + body) * method.length_scale - origin[1]),
-                  (float)(__ldg(forest.position[2] + body) * method.length_scale - origin[2]),
-                  (float)(__ldg(forest.mass + body) * method.mass_scale)};
+    return point_from(load_raw_point(forest, body), method, origin);
 }
 
 /* Whole quads, each with one instruction. */

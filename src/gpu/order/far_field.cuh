@@ -15,6 +15,9 @@ enum {
     PASS_TERMS = (SUM_TERMS + SUM_PASSES - 1) / SUM_PASSES
 };
 
+/* M2P takes the whole warp and M2L one lane, so the last expansion tries sources this much smaller too. */
+#define LAST_OPENING 0.5F
+
 DEVICE_INLINE void cast_far_ray(const WalkTask &task, float x, float y, float z, float softening, Ray *ray)
 {
     const Kernel kernel = task.method.kernel;
@@ -45,7 +48,9 @@ DEVICE_INLINE void add_nodes(const WalkTask &task, unsigned count, float *sums)
 
 DEVICE_INLINE Points load_wide_point(const WalkTask &task, uint32_t leaf)
 {
-    const float4 p = load_leaf_point(task, load_leaf(task, leaf), lane() % LEAF_SIZE);
+    const uint2 bodies = load_leaf(task, leaf);
+    const unsigned j = lane() % LEAF_SIZE;
+    const float4 p = leaf_point(task, bodies, j, load_leaf_body(task, bodies, j));
     const float softening = larger(task.sources.nodes[node_of(leaf)].softening, workspace().sink.softening);
     return Points{p.x, p.y, p.z, p.w, softening, softening * softening};
 }
@@ -127,22 +132,23 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
 {
     FarLists &lists = workspace().far;
     const Sink &sink = workspace().sink;
-    Queue queue = {frame->undecided, frame->undecided_count, 0};
+    Queue queue = {frame->undecided_count, 0};
     unsigned kept_end = frame->kept_end, nodes = 0, leaves = 0;
-    float cost = 0;
+    const bool last = bodies <= task.tuning.sink_leaf;
     while (!is_empty(queue)) {
         if (kept_end + WARP > task.tuning.kept_room)
             return false;
-        const uint32_t id = take_source(&queue);
+        const uint32_t id = take_source(frame, &queue);
         const Nodes source = load_node(task, id);
         const bool accepted = accept_m2l(rule_of(task), &source, &sink);
         const bool matters =
             id && !(SHORT_RANGE && is_cut_off(&task.method.split, norm2(source.x, source.y, source.z),
                                               source.radius + sink.radius, accepted));
         const bool taken = matters && accepted, rest = matters && !accepted;
-        const bool opened = rest && source.child > NODE_PRUNED && sink.radius < source.radius;
-        const bool wide = rest && source.child == NODE_LEAF && bodies > task.tuning.sink_leaf &&
-                          P2L_RATIO * sink.radius < source.radius;
+        const float widest_kept = last ? LAST_OPENING * sink.radius : sink.radius;
+        const bool opened = rest && source.child > NODE_PRUNED && widest_kept < source.radius;
+        const bool wide =
+            rest && source.child == NODE_LEAF && !last && P2L_RATIO * sink.radius < source.radius;
         const unsigned by_body = try_p2l(task, id, lanes_where(wide));
         warp_append(lists.m2l, &nodes, id, taken);
         if (by_body)
@@ -154,8 +160,12 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
             count_steps(STEP_M2L, (nodes + WARP - 1) / WARP);
             count_steps(STEP_P2L, (leaves + 1) / 2);
             count_steps(STEP_GATHER, 1);
+            if (lane() == 0) {
+                frame->has_local = true;
+                frame->cost +=
+                    (M2L_COST * (float)nodes + P2L_COST * (float)(LEAF_SIZE * leaves)) / (float)bodies;
+            }
             add_lists_to_local(task, nodes, leaves, frame->local);
-            cost += M2L_COST * (float)nodes + P2L_COST * (float)(LEAF_SIZE * leaves);
             nodes = leaves = 0;
         }
     }
@@ -164,8 +174,6 @@ DEVICE_INLINE bool sift_far(const WalkTask &task, Frame *frame, unsigned bodies,
         frame->undecided = kept + frame->kept_end;
         frame->undecided_count = kept_end - frame->kept_end;
         frame->kept_end = kept_end;
-        frame->has_local |= cost > 0;
-        frame->cost += cost / (float)bodies;
     }
     return true;
 }

@@ -11,7 +11,7 @@ namespace
 {
 
 /* Warps on each multiprocessor. They share 65536 registers, and M2L needs one for each of its sums. */
-enum { RESIDENT_WARPS = ORDER <= 4 ? 16 : ORDER == 5 ? 12 : 8 };
+enum { RESIDENT_WARPS = ORDER <= 4 && !SHORT_RANGE ? 16 : ORDER <= 5 ? 12 : 8 };
 
 /* A sphere about the middle of the bodies' box or, for a large sink, their mean. It is left in
  * the workspace. */
@@ -117,7 +117,7 @@ DEVICE_INLINE bool finish_leaf(const WalkTask &task, const Frame *frame, size_t 
         lists.offset[rank_among(lanes)] = float4{offset[0], offset[1], offset[2], 0};
     }
     __syncwarp();
-    const unsigned width_bits = WARP - __clz((int)bodies - 1), width = 1U << width_bits;
+    const unsigned width_bits = WARP - __clz(((int)bodies - 1) | (LEAST_WIDTH - 1)), width = 1U << width_bits;
     const unsigned slot = min(lane() & (width - 1), bodies - 1);
     const float4 at = lists.offset[slot];
     Receiver near = {at.x, at.y, at.z, width, lane() >> width_bits, (unsigned)WARP >> width_bits,
@@ -243,8 +243,8 @@ __global__ void __launch_bounds__(WARP, RESIDENT_WARPS) walk_kernel(WalkTask tas
         __syncwarp();
         if (lane() < STEP_KINDS)
             atomicAdd(&task.report->steps[lane()], (unsigned long long)workspace().steps[lane()]);
-        if (lane() == 0)
-            atomicAdd(&task.tally->jobs_done, 1U);
+        /* With a branch here, nvcc would suspect every vote and shuffle of the walk of divergence. */
+        atomicAdd(&task.tally->jobs_done, (unsigned)(lane() == 0));
     }
 }
 

@@ -20,7 +20,9 @@ enum { HEAP_DEPTH = 28, SINK_DEPTH = HEAP_DEPTH + WARP + 2 };
 enum { STACK_FULL = 16 * WARP, STACK_ROOM = STACK_FULL + WARP + 3 * HEAP_DEPTH };
 
 /* Interactions wait in lists of these sizes, which are emptied when a round might overfill them. */
-enum { M2L_ROOM = 12 * WARP, P2L_ROOM = 2 * WARP, TILE_LEAVES = 8 };
+enum { M2L_ROOM = 12 * WARP, P2L_ROOM = 2 * WARP };
+
+enum { TILE_LEAVES = 8, TILE_ROWS = TILE_LEAVES * LEAF_SIZE / WARP };
 
 /* Sinks that take sources together: a run or, of a run that fits the warp, those in some lanes. */
 struct Part {
@@ -58,10 +60,17 @@ struct FarLists {
     uint32_t m2l[M2L_ROOM], p2l[P2L_ROOM];
 };
 
+struct alignas(16) NearLeaf {
+    uint2 bodies; /* as load_leaf() gives them */
+    float softening;
+    float reach; /* under a split, the greatest distance of a pair */
+};
+
 struct NearLists {
     float4 offset[WARP]; /* of the sink's bodies */
     uint32_t body[WARP];
-    uint2 leaves[WARP]; /* first body and count */
+    NearLeaf waiting[2 * WARP];
+    uint2 leaves[WARP]; /* of one softening */
     union {
         float4 points[TILE_LEAVES * LEAF_SIZE];
         Multipole multipoles[WARP];
@@ -105,7 +114,7 @@ DEVICE_INLINE unsigned body_count(const Part &part)
 DEVICE_INLINE void body_offset(const WalkTask &task, uint32_t body, const double origin[3], float offset[3])
 {
     for (int k = 0; k < 3; k++)
-        offset[k] = (float)(__ldg(task.bodies.position[k] + body) * task.method.length_scale - origin[k]);
+        offset[k] = narrow(__ldg(task.bodies.position[k] + body) * task.method.length_scale - origin[k]);
 }
 
 DEVICE_INLINE uint32_t image_bits(uint32_t id) { return SHORT_RANGE ? id >> IMAGE_SHIFT << IMAGE_SHIFT : 0; }
@@ -131,13 +140,13 @@ DEVICE_INLINE Nodes load_node(const WalkTask &task, uint32_t id)
     const float4 rest = __ldg((const float4 *)&node->spread);
     double origin[3];
     origin_for(task, id, origin);
-    return Nodes{(float)(xy.x - origin[0]),
-                 (float)(xy.y - origin[1]),
-                 (float)(z_radius.x - origin[2]),
-                 (float)z_radius.y,
+    return Nodes{narrow(xy.x - origin[0]),
+                 narrow(xy.y - origin[1]),
+                 narrow(z_radius.x - origin[2]),
+                 narrow(z_radius.y),
                  rest.x,
                  rest.y,
-                 larger(rest.z, workspace().sink.softening),
+                 maximum(rest.z, workspace().sink.softening),
                  (vint)__float_as_uint(rest.w)};
 }
 
@@ -153,35 +162,59 @@ DEVICE_INLINE uint2 load_leaf(const WalkTask &task, uint32_t id)
     return uint2{leaf.x, leaf.y | image_bits(id)};
 }
 
-/* Body j of a leaf, relative to the sink at hand. Past the last they are massless and far away. */
-DEVICE_INLINE float4 load_leaf_point(const WalkTask &task, uint2 leaf, unsigned j)
+DEVICE_INLINE bool has_body(uint2 leaf, unsigned j) { return j < leaf.y - image_bits(leaf.y); }
+
+/* Body j of a leaf, or its first. With a branch, the loads of several would not overlap. */
+DEVICE_INLINE RawPoint load_leaf_body(const WalkTask &task, uint2 leaf, unsigned j)
+{
+    return load_raw_point(task.sources, leaf.x + (has_body(leaf, j) ? j : 0));
+}
+
+/* The same, relative to the sink at hand. Past the last they are massless and far away. */
+DEVICE_INLINE float4 leaf_point(const WalkTask &task, uint2 leaf, unsigned j, const RawPoint &raw)
 {
     double origin[3];
     origin_for(task, leaf.y, origin);
-    return j < leaf.y - image_bits(leaf.y) ? load_point(task.sources, task.method, leaf.x + j, origin)
-                                           : float4{FAR_AWAY, 0, 0, 0};
+    const float4 point = point_from(raw, task.method, origin);
+    return float4{choose(has_body(leaf, j), point.x, FAR_AWAY), point.y, point.z,
+                  where(has_body(leaf, j), point.w)};
 }
 
 /* Sources that have yet to be tested: the children of opened nodes, depth first, and then the
  * inherited ones. */
 struct Queue {
-    const uint32_t *undecided;
-    unsigned left, height;
+    unsigned left;   /* of the frame's undecided sources */
+    unsigned height; /* of the stack */
 };
 
 DEVICE_INLINE bool is_empty(const Queue &queue) { return queue.left + queue.height == 0; }
 
-/* A source for each lane, or 0. */
-DEVICE_INLINE uint32_t take_source(Queue *queue)
+/* Several rounds of inherited sources come to the stack at once, so that their loads overlap. */
+DEVICE_INLINE void refill(const Frame *frame, Queue *queue)
 {
-    const unsigned wanted = queue->height < STACK_FULL ? WARP : 1;
-    const unsigned popped = min(queue->height, wanted), fresh = min(queue->left, wanted - popped);
-    queue->height -= popped;
-    const uint32_t id = lane() < fresh            ? queue->undecided[lane()]
-                        : lane() < fresh + popped ? workspace().stack[queue->height + lane() - fresh]
-                                                  : 0;
-    queue->undecided += fresh;
+    enum { ROWS = 4 };
+    const unsigned fresh = min(queue->left, (unsigned)ROWS * WARP);
     queue->left -= fresh;
+    const uint32_t *own = frame->undecided + queue->left + lane();
+    uint32_t ids[ROWS];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        ids[row] = row * WARP < (int)(fresh - lane()) ? own[row * WARP] : 0;
+#pragma unroll
+    for (unsigned row = 0; row < ROWS; row++)
+        workspace().stack[queue->height + row * WARP + lane()] = ids[row];
+    queue->height += fresh;
+    __syncwarp();
+}
+
+/* A source for each lane, or 0. */
+DEVICE_INLINE uint32_t take_source(const Frame *frame, Queue *queue)
+{
+    if (queue->height < WARP && queue->left)
+        refill(frame, queue);
+    const unsigned popped = min(queue->height, queue->height < STACK_FULL ? (unsigned)WARP : 1);
+    queue->height -= popped;
+    const uint32_t id = lane() < popped ? workspace().stack[queue->height + lane()] : 0;
     __syncwarp();
     return id;
 }

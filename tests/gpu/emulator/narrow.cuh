@@ -1,0 +1,3 @@
+#pragma once
+
+inline float narrow(double value) { return (float)value; }
