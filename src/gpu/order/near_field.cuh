@@ -91,7 +91,6 @@ DEVICE_INLINE bool sum_near_field(const WalkTask &task, const Frame *frame, unsi
                                   Receiver *to, float *cost)
 {
     const Sink &sink = workspace().sink;
-    const Kernel kernel = task.method.kernel;
     Queue queue = {frame->undecided_count, 0};
     for (unsigned seen = queue.left, waiting = 0; !is_empty(queue);) {
         const uint32_t id = take_source(frame, &queue);
@@ -103,7 +102,8 @@ DEVICE_INLINE bool sum_near_field(const WalkTask &task, const Frame *frame, unsi
             id && !(SHORT_RANGE && is_cut_off(&task.method.split, nearest2, source.radius, accepted));
         const bool whole = matters && accepted, rest = matters && !accepted;
         const bool blurred =
-            (whole && softened_distance2(kernel, nearest2, source.softening) < sink.blur * sink.blur) ||
+            (whole && nearest2 < sink.blur * sink.blur &&
+             is_blurred(rule_of(task), &source, nearest2, sink.radius, sink.blur, sink.limit)) ||
             to->closest * sink.blur > 1;
         const unsigned height = queue.height;
         open_sources(&queue, (uint32_t)source.child | image_bits(id), rest && source.child > NODE_PRUNED);
