@@ -33,7 +33,8 @@ typedef struct {
     unsigned kept_room;   /* for a warp's undecided sources; a sink that fills it leaves them to its parts */
     unsigned piece_bytes; /* a longer copy to or from the host goes in pieces */
     float submerged; /* a sink of a smaller radius, in softening lengths, takes every pair by the spline */
-    unsigned spare_jobs; /* busy warps give work away while fewer jobs than this are waiting */
+    unsigned spare_jobs;  /* busy warps give work away while fewer jobs than this are waiting */
+    unsigned stub_bodies; /* a power of two from 32: the host asks for subtrees of this size */
 } GpuTuning;
 
 /* What a warp does in a walk. Each step occupies all of its 32 threads. */
@@ -66,6 +67,7 @@ typedef struct {
     GpuTuning tuning;
     WalkReport latest;
     size_t capacity, bytes, peak_bytes; /* of its memory: all there is, and what this process holds */
+    size_t published_subtrees;          /* so far */
 
     /* The heap describes the bodies' groups; its own nodes are not used. */
     Replica *(*create)(Bodies *bodies, KdHeap *heap, const GravitySettings *settings);
@@ -94,8 +96,11 @@ typedef struct {
     bool (*is_busy)(void);
     void (*wait)(void);
 
-    /* Copies of the trees and sinks in pinned memory, made while a walk goes on. They last until the next. */
-    void (*publish)(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
+    /* Copies of the sinks and the trees in pinned memory, made while a walk goes on. They last until the
+     * next. The trees end in stubs, which are pruned nodes of this rank, and the second entry fits
+     * Depot.fetch. */
+    void (*publish)(Replica *replica, const Method *method, int rank, Forest *forest, Sinks *sinks);
+    void (*publish_below)(void *replica, const uint32_t *stubs, size_t count);
 
     /* For a mesh on the host, without a fetch: positions and masses go to the host's columns, in the device's
      * order, and the long range comes back. */

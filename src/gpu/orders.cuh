@@ -12,6 +12,7 @@ struct WalkTask {
     Acceptance rule;
     GpuTuning tuning;
     bool foreign;              /* no source is a sink, and results add to those already there */
+    bool accompanied;          /* by the copies of publish.cu */
     const double (*shifts)[4]; /* of each image, under a split */
 
     Columns bodies;

@@ -46,6 +46,21 @@ struct Background {
     double constant;
 };
 
+/* Below this place in a heap of so many, counting the unused first. */
+struct Subtree {
+    uint32_t before_root, place, places;
+};
+
+/* In pinned memory, and only partly filled: see publish.cu. */
+struct Mirror {
+    Forest forest;
+    size_t stride;              /* of its moments */
+    double *position[3], *mass; /* the forest's */
+    Coarse *force_scale;
+    uint32_t *sinks;
+    Subtree *subtrees; /* to be copied */
+};
+
 struct Replica {
     Bodies *host;
     KdHeap *heap;
@@ -64,7 +79,8 @@ struct Replica {
     WalkBlocks walk;
     Block rows, cuts, scan, batches, tally, report, question, answer, sets, terms;
     Block pinned;
-    Bodies published; /* only its positions, which are in `pinned` */
+    Mirror mirror;
+    Bodies published; /* has only the mirror's positions */
     cudaStream_t copy_stream;
 };
 
@@ -108,7 +124,8 @@ void replica_build(Replica *replica, const Method *method);
 void replica_refit(Replica *replica, const Method *method);
 size_t replica_select(Replica *replica, int level);
 void replica_start_walk(Replica *replica, const Method *method, const Forest *remote);
-void replica_publish(Replica *replica, const Method *method, Forest *forest, Sinks *sinks);
+void replica_publish(Replica *replica, const Method *method, int rank, Forest *forest, Sinks *sinks);
+void replica_publish_below(void *context, const uint32_t *stubs, size_t count);
 void replica_lend_masses(Replica *replica);
 void replica_upload_mesh(Replica *replica, float *const *long_range);
 void replica_add_mesh(Replica *replica, double acceleration_unit, double potential_unit);

@@ -77,12 +77,13 @@ __host__ __device__ inline size_t divide_up(size_t count, size_t each) { return 
 
 /* Every kernel takes one struct. The first releases of CUDA 12 must be told the type of a kernel. */
 template <class Task>
-void launch(void (*kernel)(Task), size_t blocks, unsigned threads, size_t shared_bytes, Task task)
+void launch(void (*kernel)(Task), size_t blocks, unsigned threads, size_t shared_bytes, Task task,
+            cudaStream_t stream = 0)
 {
     void *arguments[] = {&task};
     if (blocks)
         CHECK(cudaLaunchKernel<void(Task)>(kernel, dim3((unsigned)blocks), dim3(threads), arguments,
-                                           shared_bytes, 0));
+                                           shared_bytes, stream));
 }
 
 /* For a kernel that loops over own_items: enough to fill a large device, and few enough that each warp may

@@ -29,6 +29,7 @@ static void launch_walk(Replica *replica, const Method *method, const Forest &so
     task.rule = acceptance_for(method);
     task.tuning = gpu.tuning;
     task.foreign = foreign;
+    task.accompanied = !foreign && replica->pinned.data;
     task.shifts = shifts;
     task.bodies = replica->columns;
     task.sinks = replica->sinks;

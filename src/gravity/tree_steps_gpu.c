@@ -18,7 +18,7 @@ static void prepare(TreeForces *tree, int level)
     gpu->wait();
 }
 
-/* The host copies the trees out, prunes them for the other ranks and sends them, while the device walks. */
+/* While the device walks, the host copies out what other ranks need of the trees, prunes it and sends it. */
 static Exchange *walk_own(TreeForces *tree)
 {
     const Gpu *gpu = tree->residence->gpu;
@@ -28,8 +28,9 @@ static Exchange *walk_own(TreeForces *tree)
     if (comm_size() > 1) {
         Forest forest;
         Sinks sinks;
-        gpu->publish(replica, &tree->method, &forest, &sinks);
+        gpu->publish(replica, &tree->method, comm_rank(), &forest, &sinks);
         exchange = exchange_start(&forest, &sinks, tree->kernels, &tree->method);
+        exchange_draw_on(exchange, (Depot){gpu->publish_below, replica});
         for (int stage = 0; stage < EXCHANGE_STAGES; stage++)
             exchange_advance(exchange);
         timers_charge(tree->timers, PHASE_EXCHANGE);

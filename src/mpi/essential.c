@@ -22,6 +22,7 @@ struct Exchange {
     const Forest *own;
     const Kernels *kernels;
     const Method *method;
+    Depot depot;
     int self;
     size_t ranks, stage;
     double price;
@@ -66,15 +67,19 @@ static Package *reply(Exchange *exchange, const int *ranks, size_t count, const 
                       Package (*compose)(Offering, Package))
 {
     Package *letters = memory_allocate(count, sizeof *letters);
-    const size_t together = omp_get_max_threads() > 1 ? count : 1;
+    const Offering offering = {forest, exchange->kernels, exchange->method};
+    const bool partial = forest == exchange->own && exchange->depot.fetch;
+    const size_t together = omp_get_max_threads() > 1 || partial ? count : 1;
     for (size_t first = 0; first < count; first += together) {
         for (size_t r = first; r < first + together; r++)
             letters[r] = receive(ranks[r]);
+        if (partial)
+            package_stock_up(offering, exchange->depot, letters, count);
 #pragma omp parallel for schedule(dynamic) if (together > 1)
         for (size_t r = first; r < first + together; r++) {
             const Package question = letters[r];
             if (question.data)
-                letters[r] = compose((Offering){forest, exchange->kernels, exchange->method}, question);
+                letters[r] = compose(offering, question);
             free(question.data);
         }
         for (size_t r = first; r < first + together; r++)
@@ -320,6 +325,8 @@ void exchange_add_sinks(Exchange *exchange, const Sinks *sinks)
     exchange->sinks = memory_resize(exchange->sinks, last, last + 1, sizeof(const Sinks *));
     exchange->sinks[last] = sinks;
 }
+
+void exchange_draw_on(Exchange *exchange, Depot depot) { exchange->depot = depot; }
 
 void exchange_advance(Exchange *exchange)
 {

@@ -12,6 +12,9 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
 /* Before the first stage: more sinks that want sources, in other bodies. */
 void exchange_add_sinks(Exchange *exchange, const Sinks *sinks);
 
+/* Before the first stage, if this rank's own forest is only partly here. */
+void exchange_draw_on(Exchange *exchange, Depot depot);
+
 /* Takes the next stage. After them all, the last messages are on their way. */
 enum { EXCHANGE_STAGES = 5 };
 void exchange_advance(Exchange *exchange);

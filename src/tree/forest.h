@@ -26,6 +26,14 @@ typedef struct {
     uint32_t padding;
 } Node;
 
+/* A pruned node tells where to ask for the rest: its number in the forest of that rank. */
+static inline void prune_node(Node *node, uint32_t number, uint32_t rank)
+{
+    node->child = NODE_PRUNED;
+    node->first = number;
+    node->count = rank;
+}
+
 typedef struct {
     Node *nodes;
     float *moments; /* a row for each node */

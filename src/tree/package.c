@@ -82,10 +82,8 @@ static Package pack(Order *order)
         const Node *node = &forest->nodes[chosen[c].node];
         out.nodes[c] = *node;
         out.nodes[c].child = chosen[c].child;
-        if (chosen[c].cut) {
-            out.nodes[c].first = chosen[c].node;
-            out.nodes[c].count = order->owner;
-        }
+        if (chosen[c].cut)
+            prune_node(&out.nodes[c], chosen[c].node, order->owner);
         memcpy(out.moments + c * stride, forest->moments + chosen[c].node * stride, stride * sizeof(float));
         if (chosen[c].child != NODE_LEAF)
             continue;
@@ -111,7 +109,7 @@ static void count_needs(const Order *order, uint32_t index, size_t few, size_t n
         needs[b] += refuses[b];
         refusals += refuses[b];
     }
-    for (int side = 0; side < 2 && refusals > few && node->child != NODE_LEAF; side++)
+    for (int side = 0; side < 2 && refusals > few && node->child > NODE_PRUNED; side++)
         count_needs(order, (uint32_t)(node->child + side), few, needs);
 }
 
@@ -209,14 +207,45 @@ Package package_ask(Package top, const Node *const *doubts, size_t count, const 
     return question;
 }
 
-Package package_answer(Offering own, Package question)
+/* The caller frees its roots. */
+static Order order_in(Offering own, Package question)
 {
     const Question *asked = question.data;
     uint32_t *roots = memory_allocate(asked->wanted_count, sizeof *roots);
     for (size_t w = 0; w < asked->wanted_count; w++)
         roots[w] = asked->wanted[w].node;
-    const Package answer =
-        pack(&(Order){own, demand_in(asked), roots, asked->wanted_count, .most_nodes = SIZE_MAX, NOBODY});
-    free(roots);
+    return (Order){own, demand_in(asked), roots, asked->wanted_count, .most_nodes = SIZE_MAX, NOBODY};
+}
+
+Package package_answer(Offering own, Package question)
+{
+    Order order = order_in(own, question);
+    const Package answer = pack(&order);
+    free((void *)order.roots);
     return answer;
+}
+
+void package_stock_up(Offering own, Depot depot, const Package *questions, size_t count)
+{
+    uint32_t *stubs = NULL;
+    size_t listed = 0, capacity = 0;
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+    for (size_t q = 0; q < count; q++) {
+        if (!questions[q].data)
+            continue;
+        Order order = order_in(own, questions[q]);
+        Header header = {0};
+        Choice *chosen = choose_nodes(&order, &header);
+#pragma omp critical
+        for (const Choice *choice = chosen; choice < chosen + header.nodes; choice++)
+            if (choice->child == NODE_PRUNED && !choice->cut) {
+                stubs = memory_reserve(stubs, &capacity, listed + 1, sizeof *stubs);
+                stubs[listed++] = choice->node;
+            }
+        free(chosen);
+        demand_free(&order.demand);
+        free((void *)order.roots);
+    }
+    depot.fetch(depot.context, stubs, listed);
+    free(stubs);
 }

@@ -42,3 +42,12 @@ Package package_ask(Package top, const Node *const *doubts, size_t count, const 
 
 /* The trees below those nodes, as deep as the sinks need. */
 Package package_answer(Offering own, Package question);
+
+/* Has the rest of a forest that ends in pruned nodes, and puts the trees below some in their places. */
+typedef struct {
+    void (*fetch)(void *context, const uint32_t *nodes, size_t count); /* which may repeat */
+    void *context;
+} Depot;
+
+/* Fetches all that the answers to these questions will need. Empty ones are skipped. */
+void package_stock_up(Offering own, Depot depot, const Package *questions, size_t count);

@@ -4,8 +4,8 @@
 #include "tree/package.h"
 
 /* Of a top, a summary or an answer. Then come the nodes, roots first and numbered from 1, their moments, and
- * x, y, z and mass of the bodies. The `count` of a pruned node is the rank that has the tree below it, and
- * its `first` is its number there. If its receiver can take it whole, that rank is NOBODY. */
+ * x, y, z and mass of the bodies. If its receiver can take a pruned node whole, that node's rank is NOBODY.
+ */
 #define NOBODY UINT32_MAX
 typedef struct {
     size_t nodes, roots, bodies;

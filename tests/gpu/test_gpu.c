@@ -32,9 +32,9 @@ END_TEST
 /* The second has so little room that most sinks must leave their sources to their parts. */
 START_TEST(any_tuning_keeps_the_promise)
 {
-    const GpuTuning usual = gpu->tuning, tunings[] = {{1, 1024, 16, 1, 4096, 5000, 0, 0},
-                                                      {1, 512, 32, 1, 64, 999, 2, 1000},
-                                                      {1, 4096, 16, 3, 4096, 1 << 20, 1e9F, 2}};
+    const GpuTuning usual = gpu->tuning, tunings[] = {{1, 1024, 16, 1, 4096, 5000, 0, 0, 32},
+                                                      {1, 512, 32, 1, 64, 999, 2, 1000, 32},
+                                                      {1, 4096, 16, 3, 4096, 1 << 20, 1e9F, 2, 32}};
     gpu->tuning = tunings[_i];
     try_promise(shape_named((const char *[]){"nested clumps", "plummer", "escaper"}[_i]),
                 (GravitySettings){0});
@@ -83,6 +83,35 @@ START_TEST(trees_are_as_good_as_those_of_the_cpu)
     gpu->tuning = usual;
     ck_assert_msg(interactions[1] < 1.15 * interactions[0], "%s: %g against %g", shape.name, interactions[1],
                   interactions[0]);
+}
+END_TEST
+
+/* The bodies have moved since the host last saw them, so whatever it failed to ask for would be wrong. */
+START_TEST(the_host_takes_only_the_subtrees_that_other_ranks_need)
+{
+    const GpuTuning usual = gpu->tuning;
+    Shape shape = *shape_named("cube");
+    shape.count = 2100 * (size_t)comm_size();
+    Trial *trials[2];
+    for (int fine = 0; fine < 2; fine++) {
+        gpu->tuning.stub_bodies = fine ? 32 : 256;
+        Trial *trial = trials[fine] = trial_start(&shape, (GravitySettings){0});
+        for (size_t i = 0; i < trial->system.count; i++)
+            trial->system.bodies[i].position[i % 3] *= 1.01;
+        system_move(&trial->system, trial->bodies);
+        for (size_t i = 0; i < trial->bodies->count; i++)
+            trial->bodies->level[i] =
+                fabs(trial->bodies->position[1][i] - 0.5) < 0.05 && trial->bodies->position[2][i] < 0.1;
+        gpu->published_subtrees = 0;
+        compute(trial, (GravityRequest){1, .refit = true});
+        ck_assert(errors_of(trial, 1).worst < 5e-3);
+    }
+    const uint64_t copied = 32 * comm_total(gpu->published_subtrees);
+    ck_assert_msg(copied > 0 && copied < shape.count / 2, "%d bodies", (int)copied);
+    assert_same_bits(trials[0], trials[1]);
+    trial_end(trials[0]);
+    trial_end(trials[1]);
+    gpu->tuning = usual;
 }
 END_TEST
 
@@ -228,6 +257,8 @@ void add_tests(TCase *tests)
         tcase_add_loop_test(tests, any_tuning_keeps_the_promise, 0, 3);
         tcase_add_loop_test(tests, trees_are_as_good_as_those_of_the_cpu, 0, quick ? 3 : 6);
         tcase_add_test(tests, results_repeat_bit_for_bit);
+    } else {
+        tcase_add_test(tests, the_host_takes_only_the_subtrees_that_other_ranks_need);
     }
     tcase_add_loop_test(tests, resident_steps_match_the_cpu_and_fetching_changes_nothing, quick && alone,
                         quick && !alone ? 1 : 2);

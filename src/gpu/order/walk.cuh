@@ -250,12 +250,13 @@ __global__ void __launch_bounds__(WARP, RESIDENT_WARPS) walk_kernel(WalkTask tas
 
 void walk(WalkTask task, WalkBlocks *blocks)
 {
-    enum { OFFER_ROOM_A_WARP = 64, FEWEST_SINKS_A_WARP = 8 };
+    enum { OFFER_ROOM_A_WARP = 64, FEWEST_SINKS_A_WARP = 8, LEFT_FREE_ONE_IN = 32 };
     int device, multiprocessors, resident;
     CHECK(cudaGetDevice(&device));
     CHECK(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
     CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, walk_kernel, WARP, sizeof(Workspace)));
-    const size_t fitting = (size_t)multiprocessors * (size_t)(resident > 0 ? resident : 1),
+    const size_t places = (size_t)multiprocessors * (size_t)(resident > 0 ? resident : 1),
+                 fitting = places - (task.accompanied ? places / LEFT_FREE_ONE_IN : 0),
                  useful = divide_up(task.sink_count, FEWEST_SINKS_A_WARP);
     const size_t warps = fitting < useful ? fitting : useful;
     task.scratch_bytes =

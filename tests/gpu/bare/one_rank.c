@@ -52,6 +52,7 @@ Exchange *exchange_start(const Forest *own, const Sinks *sinks, const Kernels *k
     abort();
 }
 void exchange_poll(void *context) { abort(); }
+void exchange_draw_on(Exchange *exchange, Depot depot) { abort(); }
 void exchange_advance(Exchange *exchange) { abort(); }
 const Forest *exchange_forest(Exchange *exchange) { abort(); }
 double exchange_finish(Exchange *exchange) { abort(); }
