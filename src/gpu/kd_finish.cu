@@ -5,7 +5,7 @@
 /* The first `left` of the team's bodies go to its first half, and the others to its second. */
 __device__ static void divide_nodes(Held &held, const Team &team, unsigned left)
 {
-    const Keys keys = keys_of(held, team, choose_split(held, team));
+    const Keys keys = keys_of(held, team, choose_split(held, team, false));
     const Bracket tied = bracket_rank(keys, team, left);
     const unsigned own_below = count_below(keys, tied.low),
                    own_tied = count_below(keys, tied.high) - own_below;

@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(WARP) sample_kernel(Level level)
     });
     for (unsigned bin = lane(); bin < BINS; bin += WARP)
         level.histograms[(size_t)blockIdx.x * BINS + bin] = 0;
-    const Split<float> split = choose_split(held, team);
+    const Split<float> split = choose_split(held, team, true);
     const Keys keys = keys_of(held, team, split);
     const unsigned rank = (unsigned)((double)(heap_middle(span) - span.first) / stretch);
     const unsigned reach = (unsigned)(0.5F * DEVIATIONS * sqrtf((float)team.count));

@@ -123,7 +123,11 @@ __device__ inline void find_core(const Held &held, const Team &team, float per_v
     }
 }
 
-__device__ inline Split<float> choose_split(const Held &held, const Team &team)
+/* In a sample with a heavy tail a few bodies make the variance, and the widest axis's share of it is too
+ * large by about this, over the root of their number. */
+#define SHARE_NOISE 0.4F
+
+__device__ inline Split<float> choose_split(const Held &held, const Team &team, bool sampled)
 {
     Split<float> split = {};
     for (int k = 0; k < 3 && team.count; k++)
@@ -145,13 +149,15 @@ __device__ inline Split<float> choose_split(const Held &held, const Team &team)
     const float widest = larger(variance[0], larger(variance[1], variance[2]));
     const float total = variance[0] + variance[1] + variance[2], per_total = inverse_or_zero(total);
     split.axis = widest == variance[0] ? 0 : widest == variance[1] ? 1 : 2;
-    const bool round = team.count >= FEWEST_FOR_SPHERE && widest < ROUND_SHARE * total;
-    if (!lanes_where(round))
+    if (!lanes_where(team.count >= FEWEST_FOR_SPHERE && (sampled || widest < ROUND_SHARE * total)))
         return split;
     float fourth = 0;
     visit_row(held, team, centre,
               [&](const float *x) { fourth += power(norm2(x[0], x[1], x[2]) * per_total, 2); });
-    const bool by_sphere = (team_sum(fourth, team.lanes) * per_count > HEAVY_TAIL) & round;
+    const float tail = team_sum(fourth, team.lanes) * per_count,
+                noise = where(sampled, SHARE_NOISE * sqrtf(tail * per_count));
+    const bool by_sphere =
+        team.count >= FEWEST_FOR_SPHERE && tail > HEAVY_TAIL && widest < (ROUND_SHARE + noise) * total;
     if (lanes_where(by_sphere))
         find_core(held, team, per_total, centre);
     return by_sphere ? Split<float>{{centre[0], centre[1], centre[2]}, BY_SPHERE} : split;
