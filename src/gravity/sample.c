@@ -23,13 +23,21 @@ static uint64_t place_of_pick(uint64_t pick, uint64_t picks, uint64_t total, uin
     return stretch.first + random_bits(random_bits(seed) + pick) % (stretch.end - stretch.first);
 }
 
-/* The bodies' marks, and how many of each type come before each block of them. */
-enum { BLOCK = 4096 };
+/* How many bodies of each type come before each block of them. */
+enum { BLOCK = 512 };
 typedef struct {
-    size_t count, blocks;
-    uint8_t *marks;
+    const Bodies *bodies;
+    double heavy_mass;
+    uint8_t *marks; /* only of bodies that are on a GPU, since they would raise the peak of memory */
+    size_t blocks;
     uint32_t (*before)[TYPE_COUNT + 1]; /* and of the heavy ones */
 } Census;
+
+static uint8_t mark_of(const Census *census, size_t i)
+{
+    const Bodies *bodies = census->bodies;
+    return census->marks ? census->marks[i] : body_mark(bodies->type[i], bodies->mass[i], census->heavy_mass);
+}
 
 static bool is_kind(uint8_t mark, int kind)
 {
@@ -40,20 +48,22 @@ static Census take_census(const Direct *direct, double heavy_mass)
 {
     const Bodies *bodies = direct->bodies;
     const Residence *residence = direct->residence;
-    Census census = {bodies->count, (bodies->count + BLOCK - 1) / BLOCK,
-                     .marks = memory_allocate(bodies->count, 1)};
+    Census census = {bodies, heavy_mass, .blocks = (bodies->count + BLOCK - 1) / BLOCK};
     census.before = memory_zeroed(census.blocks + 1, sizeof *census.before);
-    if (residence->ahead)
+    if (residence->ahead) {
+        census.marks = memory_allocate(bodies->count, 1);
         residence->gpu->mark(residence->replica, heavy_mass, census.marks);
+    }
 #pragma omp parallel for if (census.blocks > 1)
     for (size_t b = 0; b < census.blocks; b++) {
-        const size_t end = b + 1 < census.blocks ? (b + 1) * BLOCK : census.count;
-        for (size_t i = b * BLOCK; i < end && !residence->ahead; i++)
-            census.marks[i] = body_mark(bodies->type[i], bodies->mass[i], heavy_mass);
+        const size_t size = b + 1 < census.blocks ? BLOCK : bodies->count - b * BLOCK;
+        uint8_t marks[BLOCK];
+        for (size_t i = 0; i < size; i++)
+            marks[i] = mark_of(&census, b * BLOCK + i);
         for (int kind = 0; kind <= TYPE_COUNT; kind++) {
             uint32_t count = 0;
-            for (size_t i = b * BLOCK; i < end; i++)
-                count += is_kind(census.marks[i], kind);
+            for (size_t i = 0; i < size; i++)
+                count += is_kind(marks[i], kind);
             census.before[b + 1][kind] = count;
         }
     }
@@ -71,7 +81,7 @@ static uint32_t find_body(const Census *census, int kind, uint64_t place)
         if (block + step < census->blocks && census->before[block + step][kind] <= place)
             block += step;
     size_t i = block * BLOCK;
-    for (uint64_t seen = census->before[block][kind]; (seen += is_kind(census->marks[i], kind)) <= place;)
+    for (uint64_t seen = census->before[block][kind]; (seen += is_kind(mark_of(census, i), kind)) <= place;)
         i++;
     return (uint32_t)i;
 }
@@ -98,7 +108,7 @@ static void pick_bodies(Sample *sample, const Census *census, size_t size, uint6
             if (place < first[type] || place - first[type] >= own[type])
                 continue;
             const uint32_t i = sample->index[sample->count] = find_body(census, type, place - first[type]);
-            sample->count += census->marks[i] < HEAVY_MARK;
+            sample->count += mark_of(census, i) < HEAVY_MARK;
         }
     }
 }
