@@ -23,6 +23,22 @@ START_TEST(keeps_the_promise_at_every_accuracy)
 }
 END_TEST
 
+static TestBody submerged_knots(size_t i, size_t n)
+{
+    TestBody body = {.mass = pow(10, 4 * random_fraction(n + i)), .type = 1};
+    for (size_t k = 0; k < 3; k++)
+        body.position[k] = random_fraction(3 * (n * n + i / 20) + k);
+    return body;
+}
+
+/* The spline is not smooth at zero, which matters to a high order where source and sink overlap. */
+START_TEST(keeps_the_promise_deep_within_the_spline)
+{
+    const Shape shape = {"submerged knots", _i ? 600 : 1100, {0, _i ? 16 : 10}, submerged_knots};
+    try_promise(&shape, (GravitySettings){.accuracy = 1e-5, .kernel = KERNEL_SPLINE});
+}
+END_TEST
+
 START_TEST(keeps_the_promise_with_narrower_vectors)
 {
     for (Vectors vectors = VECTORS_AVX2; vectors <= VECTORS_PORTABLE; vectors++)
@@ -124,6 +140,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, keeps_the_promise_for_every_shape, 0, shape_count);
+    tcase_add_loop_test(tests, keeps_the_promise_deep_within_the_spline, 0, 2);
     tcase_add_loop_test(tests, keeps_the_promise_at_every_accuracy, 0, comm_size() < 8 ? shape_count : 3);
     tcase_add_loop_test(tests, keeps_the_promise_with_narrower_vectors, 0,
                         comm_size() == 1 ? shape_count : 2);

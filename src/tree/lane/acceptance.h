@@ -4,6 +4,7 @@
  * ensures convergence. */
 #pragma once
 
+#include <float.h>
 #include <math.h>
 
 #include "tree/lane/parties.h"
@@ -18,6 +19,7 @@
 #define M2P_ALLOWANCE 2.8F
 #define QUADRUPOLE_ALLOWANCE 1.7F
 #define P2L_ALLOWANCE 0.25F
+#define KINK_WEIGHT 0.1F
 #define ROUGH_ALLOWANCE 3.0F
 
 /* A source wider than the sink is opened. A leaf cannot be, but one this much wider is tried body by body. */
@@ -90,17 +92,30 @@ ALWAYS_INLINE vmask is_cut_off(const RangeSplit *split, vfloat r2, vfloat reach,
     return less(least * least, r2);
 }
 
+/* The spline's potential has a term in r^5, whose series converges only beyond the parties' own size, however
+ * soft the pair. Up to order 5 the usual estimate covers that. `size` is a length times u. */
+ALWAYS_INLINE vfloat with_kink(Acceptance rule, vfloat share, vfloat size, vfloat r2, vfloat u)
+{
+    if (rule.order <= 5 || !(rule.least > 0))
+        return share;
+    const vfloat depth2 = r2 * u * u,
+                 angle = size * rough_inverse_root(maximum(depth2, size * size + FLT_MIN));
+    return share +
+           where(less(depth2, splat(0.99F)), KINK_WEIGHT * power(size, 4) * power(angle, rule.order - 5));
+}
+
 /* M2L: the node enters the sink's local expansion. */
 ALWAYS_INLINE vmask accept_m2l(Acceptance rule, const Nodes *source, const Sink *sink)
 {
-    const vfloat u = inverse_distance(rule, norm2(source->x, source->y, source->z), source->softening);
+    const vfloat r2 = norm2(source->x, source->y, source->z),
+                 u = inverse_distance(rule, r2, source->softening);
     /* Sources smaller than the sink err in the same direction, so each answers for its neighbours too. */
     const vfloat ratio = CROWD_RATIO * sink->radius * rough_inverse(source->spread);
     const vfloat crowd = minimum(maximum(ratio * ratio, splat(1)), splat(LARGEST_CROWD));
     const vfloat own = source->spread * u, both = SPREAD_WEIGHT * own + sink->radius * u;
-    const vfloat error =
-        source->mass * u * u *
-        (power(both, rule.order) * crowd + SOURCE_WEIGHT * power(own, source_order(rule.order)));
+    const vfloat share =
+        power(both, rule.order) * crowd + SOURCE_WEIGHT * power(own, source_order(rule.order));
+    const vfloat error = source->mass * u * u * with_kink(rule, share, both, r2, u);
     return less((source->radius + sink->radius) * u, splat(rule.theta)) & less(error, splat(sink->far_limit));
 }
 
@@ -115,7 +130,9 @@ ALWAYS_INLINE vmask is_mild_within(const Nodes *source, vfloat limit)
 ALWAYS_INLINE vmask accept_m2p(Acceptance rule, const Nodes *source, vfloat r2, vfloat limit)
 {
     const vfloat u = inverse_distance(rule, r2, source->softening), angle = source->radius * u;
-    const vfloat error = source->mass * u * u * power(source->spread * u, source_order(rule.order));
+    const vfloat own = source->spread * u;
+    const vfloat error =
+        source->mass * u * u * with_kink(rule, power(own, source_order(rule.order)), own, r2, u);
     const vfloat clear = 1 - 0.7F * angle; /* near the source's edge the series converges slowly */
     const vmask outside = less(1.001F * source->radius * source->radius, r2);
     return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear) &
@@ -153,7 +170,9 @@ static inline bool accept_rough_pairs(const Method *method, float heaviest, floa
 /* P2L: each of these bodies enters the sink's local expansion. */
 ALWAYS_INLINE vmask accept_p2l(Acceptance rule, const Points *source, const Sink *sink)
 {
-    const vfloat u = inverse_distance(rule, norm2(source->x, source->y, source->z), splat(source->softening));
-    const vfloat angle = sink->radius * u, error = source->mass * u * u * power(angle, rule.order);
+    const vfloat r2 = norm2(source->x, source->y, source->z),
+                 u = inverse_distance(rule, r2, splat(source->softening));
+    const vfloat angle = sink->radius * u;
+    const vfloat error = source->mass * u * u * with_kink(rule, power(angle, rule.order), angle, r2, u);
     return less(angle, splat(rule.theta)) & less(error, splat(sink->far_limit * P2L_ALLOWANCE));
 }
