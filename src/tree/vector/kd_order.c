@@ -144,6 +144,16 @@ typedef struct {
     size_t below, equal;
 } Cut;
 
+/* Moves both ends on. */
+ALWAYS_INLINE void sort_by_pivot(vfloat x, unsigned valid, vfloat pivot, float **lower, float **higher)
+{
+    const unsigned under = mask_bits(less(x, pivot)) & valid, over = mask_bits(less(pivot, x)) & valid;
+    store(*lower, (vfloat)compress((vint)x, under));
+    store(*higher, (vfloat)compress((vint)x, over));
+    *lower += count_bits(under);
+    *higher += count_bits(over);
+}
+
 /* Quickselect, with each pivot at the wanted rank of a sample. `spare` has three buffers as long as the
  * input. */
 static Cut select_rank(const float *values, size_t count, size_t k, float *const spare[3])
@@ -156,17 +166,12 @@ static Cut select_rank(const float *values, size_t count, size_t k, float *const
         const vfloat pivot = splat(ranked_value(sample, 1, LANES, (uint32_t)k * (uint64_t)LANES / count));
         const int low = in == 2 ? 0 : in + 1, high = 3 - in - low;
         float *lower = spare[low], *higher = spare[high];
-        size_t lower_count = 0, higher_count = 0;
-        for (size_t i = 0; i < count; i += LANES) {
-            const vfloat x = load(values + i);
-            const unsigned valid = first_bits(count - i);
-            const unsigned under = mask_bits(less(x, pivot)) & valid,
-                           over = mask_bits(less(pivot, x)) & valid;
-            store(lower + lower_count, (vfloat)compress((vint)x, under));
-            store(higher + higher_count, (vfloat)compress((vint)x, over));
-            lower_count += count_bits(under);
-            higher_count += count_bits(over);
-        }
+        size_t i = 0;
+        for (; i + LANES < count; i += LANES)
+            sort_by_pivot(load(values + i), first_bits(LANES), pivot, &lower, &higher);
+        sort_by_pivot(load(values + i), first_bits(count - i), pivot, &lower, &higher);
+        const size_t lower_count = (size_t)(lower - spare[low]),
+                     higher_count = (size_t)(higher - spare[high]);
         const size_t not_higher = count - higher_count;
         if (k >= lower_count && k < not_higher)
             return (Cut){pivot[0], below + lower_count, not_higher - lower_count};

@@ -85,3 +85,16 @@ ALWAYS_INLINE size_t vectors_to_sort(size_t left)
 {
     return left < SORTED_VECTORS * LANES ? (left + LANES - 1) / LANES : SORTED_VECTORS;
 }
+
+/* The low orders spend the most on sifting, and get loops in which the order is a constant. */
+#define AT_ORDER(order, function, ...)         \
+    ((order) == 5   ? function(5, __VA_ARGS__) \
+     : (order) == 4 ? function(4, __VA_ARGS__) \
+                    : function(order, __VA_ARGS__))
+
+ALWAYS_INLINE Acceptance acceptance_at(int order, const Method *method)
+{
+    Acceptance rule = acceptance_for(method);
+    rule.order = order;
+    return rule;
+}

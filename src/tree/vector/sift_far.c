@@ -57,15 +57,17 @@ ALWAYS_INLINE void sort_far(Acceptance rule, const RangeSplit *split, const Sink
         push_children(&lists->queue, source.child, opened);
         push_sources(&lists->m2l, SERIES_COLUMNS, &sources, valid & accepted[v]);
         push_sources(&lists->kept, SOURCE_COLUMNS, &sources, rest & ~opened & ~wide);
-        push_nodes(&lists->wide, (vint)sources.column[SOURCE_ID], wide);
+        if (wide)
+            push_nodes(&lists->wide, (vint)sources.column[SOURCE_ID], wide);
     }
 }
 
-void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const Undecided *undecided, Undecided *kept)
+ALWAYS_INLINE void sift(int order, Sifter *sifter, const Sink *sink_in, const Undecided *undecided,
+                        Undecided *kept)
 {
     /* Copies, since every vector store would otherwise force the compiler to reload them. */
     const Sink sink = *sink_in;
-    const Acceptance rule = acceptance_for(sifter->method);
+    const Acceptance rule = acceptance_at(order, sifter->method);
     const RangeSplit *split = split_of(sifter->method);
     Round round = first_round(sifter, &sink, undecided);
     kept->gathered_at = round.gathered_at;
@@ -95,4 +97,9 @@ void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink_in, const Undecided *und
     sifter->queue = lists.queue;
     sifter->m2l = lists.m2l;
     sifter->wide_leaves = lists.wide;
+}
+
+void FOR_ISA(sift_far)(Sifter *sifter, const Sink *sink, const Undecided *undecided, Undecided *kept)
+{
+    AT_ORDER(sifter->method->order, sift, sifter, sink, undecided, kept);
 }

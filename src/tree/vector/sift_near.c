@@ -106,12 +106,12 @@ ALWAYS_INLINE void sort_near(const Method *method, Acceptance rule, const Sink *
     }
 }
 
-bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *leaf, const Undecided *undecided,
-                        size_t budget)
+ALWAYS_INLINE bool sift(int order, Sifter *sifter, const Sink *sink_in, const SinkLeaf *leaf,
+                        const Undecided *undecided, size_t budget)
 {
     const Sink sink = *sink_in;
     const Method *method = sifter->method;
-    const Acceptance rule = acceptance_for(method);
+    const Acceptance rule = acceptance_at(order, method);
     Round round = first_round(sifter, &sink, undecided);
     const float gathered_at = round.gathered_at;
     NearLists lists;
@@ -147,4 +147,10 @@ bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink_in, const SinkLeaf *lea
     sifter->close_p2p = lists.close;
     sifter->pair_reach = greatest_lane(lists.pair_reach) + sink.radius;
     return seen + lists.queue.count <= budget && !lists.blurred;
+}
+
+bool FOR_ISA(sift_near)(Sifter *sifter, const Sink *sink, const SinkLeaf *leaf, const Undecided *undecided,
+                        size_t budget)
+{
+    return AT_ORDER(sifter->method->order, sift, sifter, sink, leaf, undecided, budget);
 }
