@@ -47,12 +47,12 @@ END_TEST
 START_TEST(results_repeat_bit_for_bit)
 {
     const GpuTuning usual = gpu->tuning;
-    gpu->tuning.batches = 1; /* so few, and so large, that some warps must wait for offers */
+    gpu->tuning.batches = 1; /* so that all warps but one must wait for offers */
     gpu->tuning.largest_batch = 4096;
-    Trial *first = trial_start(&shapes[1], (GravitySettings){0});
+    Trial *first = trial_start(&shapes[0], (GravitySettings){0});
     for (unsigned again = 0; again < 2; again++) {
         gpu->tuning.spare_jobs = 100 * again;
-        Trial *next = trial_start(&shapes[1], (GravitySettings){0});
+        Trial *next = trial_start(&shapes[0], (GravitySettings){0});
         ck_assert(gpu->latest.handovers > 0);
         assert_same_bits(first, next);
         trial_end(next);

@@ -1,4 +1,4 @@
-/* The upward pass, a level at a time. A team of lanes takes each node, so that they read whole sectors of its
+/* The upward pass. A team of lanes takes each node, so that they read whole sectors of its
  * bodies together. Lanes whose node is of another kind go through the motions with no bodies. */
 #pragma once
 
@@ -9,13 +9,16 @@ namespace
 
 enum { FIT_TEAM = 4, FIT_NODES = BLOCK_THREADS / FIT_TEAM };
 
+/* A block goes up so many levels of its own subtree, and finds the bodies that they measure in the cache. */
+enum { FIT_LEVELS = 3 };
+
 struct Fit {
     Forest forest;
     Method method;
     Span run;
     uint32_t before_root;
     float softening;
-    uint32_t nodes; /* of the level, which starts at this place */
+    uint32_t nodes; /* of the first level, which starts at this place */
 };
 
 DEVICE_INLINE unsigned member(void) { return lane() % FIT_TEAM; }
@@ -120,13 +123,14 @@ DEVICE_INLINE void fit_parent(const Fit &fit, Node node, size_t index)
     }
 }
 
-/* The block of a level that needs only one carries on to the root. */
+/* A lone block carries on to the root. */
 __global__ void __launch_bounds__(BLOCK_THREADS) fit_kernel(Fit fit)
 {
-    const uint32_t across = (uint32_t)(thread_number() / FIT_TEAM);
-    for (uint32_t nodes = fit.nodes; nodes > 0; nodes /= 2) {
-        const uint32_t place = nodes + across;
-        const Span run = across < nodes ? heap_span(fit.run, place) : Span{0, 0};
+    const uint32_t team = threadIdx.x / FIT_TEAM, above = gridDim.x > 1 ? fit.nodes >> FIT_LEVELS : 0;
+    for (uint32_t nodes = fit.nodes, own = min(nodes, (uint32_t)FIT_NODES); nodes > above;
+         nodes /= 2, own /= 2) {
+        const uint32_t place = nodes + blockIdx.x * own + team;
+        const Span run = team < own ? heap_span(fit.run, place) : Span{0, 0};
         const uint32_t count = (uint32_t)span_length(run);
         Node node = {};
         node.softening = fit.softening;
@@ -137,8 +141,6 @@ __global__ void __launch_bounds__(BLOCK_THREADS) fit_kernel(Fit fit)
         node.count = count - node.count;
         if (lanes_where(node.count))
             fit_parent(fit, node, fit.before_root + place);
-        if (gridDim.x > 1)
-            return;
         __syncthreads();
     }
 }
@@ -151,7 +153,7 @@ void fit_nodes(const Forest *forest, const Method *method, uint32_t root, Span r
                root - 1,
                (float)(softening * method->length_scale),
                (uint32_t)(heap_capacity(run) / LEAF_SIZE)};
-    for (; fit.nodes > FIT_NODES; fit.nodes /= 2)
+    for (; fit.nodes > FIT_NODES; fit.nodes >>= FIT_LEVELS)
         launch(fit_kernel, fit.nodes / FIT_NODES, BLOCK_THREADS, 0, fit);
     launch(fit_kernel, 1, BLOCK_THREADS, 0, fit);
 }

@@ -200,7 +200,7 @@ DEVICE_INLINE void add_listed_leaves(const WalkTask &task, unsigned count, float
 DEVICE_INLINE NearLeaf near_leaf(const WalkTask &task, uint32_t id, const Nodes &source)
 {
     const float reach = sqrtf(norm2(source.x, source.y, source.z)) + source.radius + workspace().sink.radius;
-    return NearLeaf{load_leaf(task, id), source.softening, SHORT_RANGE ? reach : 0};
+    return NearLeaf{load_leaf(task, id), source.softening, where(SHORT_RANGE, reach)};
 }
 
 /* Of at most a warp of leaves. Those of the same softening go together, and the list is filled with empty
