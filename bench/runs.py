@@ -46,6 +46,7 @@ def whole(options: Options) -> None:
     spheres = system("collision", options.scaled(65536)).file(options.inputs)
     meeting = f"{NBODY} input.file={spheres} gravity.softening=0.02 time.step=0.15625 time.end=10"
     cases = [("Collision", meeting, 1, 1), ("Two ranks", meeting, 2, 1), ("Two threads", meeting, 1, 2)]
+    cases.append(("Accuracy 5e-3", f"{meeting} gravity.accuracy=5e-3", 1, 1))
     if options.galaxy:
         physics = "units.system=galactic gravity.softening=1,1,0.4 gravity.accuracy=5e-3"
         steps = "time.eta=0.025 time.step=0.01 time.end=1"

@@ -1,4 +1,4 @@
-/* A one-sided dual-tree walk. Sinks are halved recursively; each takes what it can into a local expansion
+/* A one-sided dual-tree walk. Sinks are divided recursively; each takes what it can into a local expansion
  * and hands that on, with the sources that it left undecided. A leaf takes the rest body by body.
  *
  * Threads take batches of sinks, each of which starts from the roots. The batches do not depend on
@@ -14,6 +14,8 @@ enum { SMALLEST_BATCH = 256, LARGEST_BATCH = 8192 };
 
 /* A leaf takes a short list more cheaply as multipoles than into an expansion of its own. */
 enum { LONG_LIST = 128 };
+
+enum { MOST_PARTS = 4 };
 
 static size_t undecided_count(const Heritage *heritage)
 {
@@ -42,6 +44,34 @@ static void take_far_field(Walker *walker, const Sink *sink, Heritage *own, Loca
                  (float)(sink->span.end - sink->span.first);
 }
 
+/* Sinks of about 4, 16, 64 ... leaves would not repay their sifting, so they are halved again at once. */
+static bool is_passed_over(Span span)
+{
+    const size_t count = span.end - span.first;
+    return count > 2 * LEAF_SIZE && __builtin_clzll(count - 1) % 2 == 0;
+}
+
+/* Returns the number of parts. */
+static size_t divide(const Batch *batch, const Sink *sink, const SinkRun *run, SinkRun parts[MOST_PARTS])
+{
+    if (sink->span.end - sink->span.first <= LEAF_SIZE) {
+        parts[0] = parts[1] = *run;
+        parts[0].span.end = parts[1].span.first = FOR_ISA(part_leaf)(batch, sink);
+        return 2;
+    }
+    SinkRun halves[2];
+    sinks_halve(batch->body, *run, halves);
+    size_t count = 0;
+    for (int h = 0; h < 2; h++)
+        if (is_passed_over(halves[h].span)) {
+            sinks_halve(batch->body, halves[h], parts + count);
+            count += 2;
+        } else {
+            parts[count++] = halves[h];
+        }
+    return count;
+}
+
 static void descend(Walker *walker, const Sink *sink, const SinkRun *run, const Heritage *parent)
 {
     const Method *method = walker->walk->method;
@@ -55,16 +85,14 @@ static void descend(Walker *walker, const Sink *sink, const SinkRun *run, const 
         if (own.local)
             FOR_ISA(finish_far)(walker, sink, &own);
     } else if (count > LEAF_SIZE || !FOR_ISA(finish_leaf)(walker, sink, &own)) {
-        SinkRun halves[2] = {*run, *run};
-        if (count > LEAF_SIZE)
-            sinks_halve(walker->batch.body, *run, halves);
-        else
-            halves[0].span.end = halves[1].span.first = FOR_ISA(part_leaf)(&walker->batch, sink);
-        Sink parts[2] = {{.span = halves[0].span, .softening = sink->softening},
-                         {.span = halves[1].span, .softening = sink->softening}};
-        FOR_ISA(measure_sinks)(&walker->batch, method, parts, 2);
-        descend(walker, &parts[0], &halves[0], &own);
-        descend(walker, &parts[1], &halves[1], &own);
+        SinkRun runs[MOST_PARTS];
+        Sink parts[MOST_PARTS];
+        const size_t part_count = divide(&walker->batch, sink, run, runs);
+        for (size_t p = 0; p < part_count; p++)
+            parts[p] = (Sink){.span = runs[p].span, .softening = sink->softening};
+        FOR_ISA(measure_sinks)(&walker->batch, method, parts, part_count);
+        for (size_t p = 0; p < part_count; p++)
+            descend(walker, &parts[p], &runs[p], &own);
     }
 }
 
