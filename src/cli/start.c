@@ -93,8 +93,8 @@ bool start_simulation(Parameters *parameters, Snapshot *start, Error *error)
         !universe_adopt(parameters, &start->header, error) ||
         !universe_check_inferred(parameters, start, error) ||
         !origin_check_units_known(parameters, &start->header, error) ||
-        !universe_check_bodies(start, error) || !fill_softening(parameters, source.counts, error) ||
-        !fit_frames(parameters, start, error))
+        !universe_check_bodies(parameters, start, error) ||
+        !fill_softening(parameters, source.counts, error) || !fit_frames(parameters, start, error))
         return origin_discard(start);
     if (start->header.comoving && start->header.hubble == 0)
         say("Forces do not depend on h, but snapshots will state h = 1; cosmology.hubble gives the true one");

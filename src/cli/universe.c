@@ -273,9 +273,11 @@ static bool check_mass(const Snapshot *start, Error *error)
                critical * header->omega_matter);
 }
 
-bool universe_check_bodies(const Snapshot *start, Error *error)
+bool universe_check_bodies(const Parameters *parameters, const Snapshot *start, Error *error)
 {
-    return !start->header.comoving || (check_mass(start, error) && check_filled(start, error));
+    /* A generated lattice is in the box's unit, however far beyond the walls its displacements reach. */
+    return !start->header.comoving ||
+           (check_mass(start, error) && (!parameters->input.file || check_filled(start, error)));
 }
 
 Expansion universe_expansion(const Parameters *parameters, const SnapshotHeader *header)

@@ -25,6 +25,6 @@ bool universe_adopt(Parameters *parameters, SnapshotHeader *header, Error *error
 bool universe_check_inferred(const Parameters *parameters, const Snapshot *start, Error *error);
 
 /* Collective. Refuses comoving bodies whose mass is not that of omega_matter, or that fill another box. */
-bool universe_check_bodies(const Snapshot *start, Error *error);
+bool universe_check_bodies(const Parameters *parameters, const Snapshot *start, Error *error);
 
 Expansion universe_expansion(const Parameters *parameters, const SnapshotHeader *header);
