@@ -44,27 +44,28 @@ static void take_far_field(Walker *walker, const Sink *sink, Heritage *own, Loca
                  (float)(sink->span.end - sink->span.first);
 }
 
-/* Sinks of about 4, 16, 64 ... leaves would not repay their sifting, so they are halved again at once. */
-static bool is_passed_over(Span span)
+/* Where M2L is cheap, sinks of about 4, 16, 64 ... leaves would not repay their sifting, so they are halved
+ * again at once. */
+static bool is_passed_over(Span span, int order)
 {
     const size_t count = span.end - span.first;
-    return count > 2 * LEAF_SIZE && __builtin_clzll(count - 1) % 2 == 0;
+    return order <= 5 && count > 2 * LEAF_SIZE && __builtin_clzll(count - 1) % 2 == 0;
 }
 
 /* Returns the number of parts. */
-static size_t divide(const Batch *batch, const Sink *sink, const SinkRun *run, SinkRun parts[MOST_PARTS])
+static size_t divide(const Walker *walker, const Sink *sink, const SinkRun *run, SinkRun parts[MOST_PARTS])
 {
     if (sink->span.end - sink->span.first <= LEAF_SIZE) {
         parts[0] = parts[1] = *run;
-        parts[0].span.end = parts[1].span.first = FOR_ISA(part_leaf)(batch, sink);
+        parts[0].span.end = parts[1].span.first = FOR_ISA(part_leaf)(&walker->batch, sink);
         return 2;
     }
     SinkRun halves[2];
-    sinks_halve(batch->body, *run, halves);
+    sinks_halve(walker->batch.body, *run, halves);
     size_t count = 0;
     for (int h = 0; h < 2; h++)
-        if (is_passed_over(halves[h].span)) {
-            sinks_halve(batch->body, halves[h], parts + count);
+        if (is_passed_over(halves[h].span, walker->walk->method->order)) {
+            sinks_halve(walker->batch.body, halves[h], parts + count);
             count += 2;
         } else {
             parts[count++] = halves[h];
@@ -87,7 +88,7 @@ static void descend(Walker *walker, const Sink *sink, const SinkRun *run, const 
     } else if (count > LEAF_SIZE || !FOR_ISA(finish_leaf)(walker, sink, &own)) {
         SinkRun runs[MOST_PARTS];
         Sink parts[MOST_PARTS];
-        const size_t part_count = divide(&walker->batch, sink, run, runs);
+        const size_t part_count = divide(walker, sink, run, runs);
         for (size_t p = 0; p < part_count; p++)
             parts[p] = (Sink){.span = runs[p].span, .softening = sink->softening};
         FOR_ISA(measure_sinks)(&walker->batch, method, parts, part_count);
