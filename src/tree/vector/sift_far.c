@@ -3,6 +3,9 @@
 
 #include "tree/vector/rounds.h"
 
+/* The last sink to have an expansion opens narrower sources too, since its leaves would take them dearly. */
+#define LAST_OPENING 0.7F
+
 static bool try_p2l(Sifter *sifter, Acceptance rule, const Sink *sink, uint32_t leaf)
 {
     PointList *list = &sifter->points;
@@ -35,8 +38,9 @@ ALWAYS_INLINE void sort_far(Acceptance rule, const RangeSplit *split, const Sink
                             size_t head, FarLists *lists)
 {
     const size_t left = round->sources.count - head, count = vectors_to_sort(left);
-    const float wide_from =
-        sink->span.end - sink->span.first > LEAF_SIZE ? P2L_RATIO * sink->radius : INFINITY;
+    const size_t bodies = sink->span.end - sink->span.first;
+    const float open_from = (bodies > 2 * LEAF_SIZE ? 1 : LAST_OPENING) * sink->radius;
+    const float wide_from = bodies > LEAF_SIZE ? P2L_RATIO * sink->radius : INFINITY;
     unsigned accepted[SORTED_VECTORS];
     for (size_t v = 0; v < count; v++) {
         const Sources sources = load_round(round, head + v * LANES);
@@ -52,7 +56,7 @@ ALWAYS_INLINE void sort_far(Acceptance rule, const RangeSplit *split, const Sink
                                            source.radius + sink->radius, bits_mask(accepted[v])));
         const unsigned rest = valid & ~accepted[v];
         const unsigned parents = parents_among(&source);
-        const unsigned opened = rest & parents & mask_bits(less(splat(sink->radius), source.radius));
+        const unsigned opened = rest & parents & mask_bits(less(splat(open_from), source.radius));
         const unsigned wide = rest & ~parents & mask_bits(less(splat(wide_from), source.radius));
         push_children(&lists->queue, source.child, opened);
         push_sources(&lists->m2l, SERIES_COLUMNS, &sources, valid & accepted[v]);
