@@ -22,12 +22,11 @@ static void choose_for(StepRule rule, Steppers *restrict few, size_t count)
                                         few->level[s], (double[]){few->a[0][s], few->a[1][s], few->a[2][s]});
 }
 
-double FOR_ISA(choose_levels)(const StepRule *given, const Bodies *all, const uint32_t *index, Span span,
+double FOR_ISA(choose_levels)(const StepRule *rule, const Bodies *bodies, const uint32_t *index, Span span,
                               Trend *trend, uint64_t *population)
 {
-    const StepRule rule = *given; /* copies, which no store can change */
-    const Bodies bodies = *all;
-    const PhaseSpace space = {all->position, all->velocity};
+    const Bodies own = *bodies; /* which no store can change */
+    const PhaseSpace space = {bodies->position, bodies->velocity};
     double fastest = 0;
     for (size_t first = span.first; first < span.end; first += FEW) {
         const uint32_t *active = index + first;
@@ -36,17 +35,17 @@ double FOR_ISA(choose_levels)(const StepRule *given, const Bodies *all, const ui
         for (size_t s = 0; s < count; s++) {
             const uint32_t i = active[s];
             for (int k = 0; k < 3; k++)
-                few.a[k][s] = bodies.acceleration[k][i];
-            few.softening[s] = rule.softening[bodies.type[i]];
-            few.per_acceleration[s] = rule.per_acceleration[bodies.type[i]];
-            few.rate2[s] = rule.heavies.count ? encounter_rate2(&rule, space, i, few.softening[s]) : 0;
+                few.a[k][s] = own.acceleration[k][i];
+            few.softening[s] = rule->softening[own.type[i]];
+            few.per_acceleration[s] = rule->per_acceleration[own.type[i]];
+            few.rate2[s] = rule->heavies.count ? encounter_rate2(rule, space, i, few.softening[s]) : 0;
             few.trend[s] = trend[i];
-            few.level[s] = bodies.level[i];
+            few.level[s] = own.level[i];
         }
-        choose_for(rule, &few, count);
+        choose_for(*rule, &few, count);
         for (size_t s = 0; s < count; s++) {
             trend[active[s]] = few.trend[s];
-            bodies.level[active[s]] = (uint8_t)few.level[s];
+            own.level[active[s]] = (uint8_t)few.level[s];
             population[few.level[s]]++;
             fastest = few.rate2[s] > fastest ? few.rate2[s] : fastest;
         }

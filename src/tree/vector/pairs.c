@@ -95,7 +95,8 @@ ALWAYS_INLINE void add_vector(Law law, const NearField *near, const Points *p, s
                 within2 = special_within2(kernel, p->softening2, near->sink);
     const uint32_t place = (uint32_t)(p - near->points->points) * LANES;
     size_t count = specials ? specials->count : 0;
-    Sums sums = {splat(-0.0F), splat(-0.0F), splat(-0.0F), splat(-0.0F)};
+    const vfloat none = splat(-0.0F); /* unlike 0, the compiler need not add it */
+    Sums sums = {none, none, none, none};
     Separation s[LANES + AHEAD];
 #pragma GCC unroll 16
     for (size_t j = 0; j < AHEAD; j++)
