@@ -78,10 +78,15 @@ DEVICE_INLINE PointSets add_short_pairs(int wanted, Arguments... arguments)
     return add_plain_pairs<tier>(arguments...);
 }
 
+DEVICE_INLINE Points seen_by(const Receiver *to, float4 point, float softening)
+{
+    return Points{point.x - to->x, point.y - to->y, point.z - to->z, point.w, softening, 0};
+}
+
 DEVICE_INLINE void add_any_pair(Kernel kernel, float4 point, float softening, float same2,
                                 float field[FIELD_SIZE], Receiver *to)
 {
-    const Points source = {point.x - to->x, point.y - to->y, point.z - to->z, point.w, softening, 0};
+    const Points source = seen_by(to, point, softening);
     const float r2 = norm2(source.x, source.y, source.z);
     const bool apart = r2 > same2;
     to->closest = maximum(to->closest, add_softened_pair(kernel, &source, r2, apart, field));
@@ -113,15 +118,26 @@ DEVICE_INLINE void add_special_pairs(const float4 *end, PointSets special, float
     }
 }
 
+/* Whether the spline reaches most pairs, and softens them so well that none needs care: a body may then take
+ * its own potential with the rest, as in M2P. */
+DEVICE_INLINE bool is_submerged(const WalkTask &task, float softening, const Receiver *to)
+{
+    const Sink &sink = workspace().sink;
+    return !SHORT_RANGE && task.method.kernel == KERNEL_SPLINE && sink.radius > 0 &&
+           sink.radius < task.tuning.submerged * softening && sink.blur < softening &&
+           !lanes_where(!is_mild_within(to->mass, softening, sink.limit));
+}
+
 DEVICE_INLINE void add_spline_pairs(const float4 *points, unsigned count, float softening, Receiver *to)
 {
-    const float same2 = coincident_within2(softening, &workspace().sink);
     float field[FIELD_SIZE] = {};
 #pragma unroll 1
-    for (unsigned first = 0; first < count; first += CHAINS)
+    for (unsigned first = 0; first < count; first += POINTS_AT_ONCE)
 #pragma unroll
-        for (int j = 0; j < CHAINS; j++)
-            add_any_pair(KERNEL_SPLINE, points[first + j], softening, same2, field, to);
+        for (int j = 0; j < POINTS_AT_ONCE; j++) {
+            const Points source = seen_by(to, points[first + j], softening);
+            add_softened_pair(KERNEL_SPLINE, &source, norm2(source.x, source.y, source.z), true, field);
+        }
     receive(to, field);
     count_steps(STEP_SPLINE_PAIR, count);
 }
@@ -134,7 +150,7 @@ DEVICE_INLINE void add_points(const WalkTask &task, const float4 *points, unsign
     const Sink &sink = workspace().sink;
     const bool plummer = kernel == KERNEL_PLUMMER;
     const float softening2 = softening * softening;
-    if (!plummer && !SHORT_RANGE && sink.radius > 0 && sink.radius < task.tuning.submerged * softening) {
+    if (is_submerged(task, softening, to)) {
         add_spline_pairs(points, count, softening, to);
         return;
     }

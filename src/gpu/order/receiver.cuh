@@ -12,6 +12,7 @@ enum { LEAST_WIDTH = 2 };
 /* A lane's share of the near field. */
 struct Receiver {
     float x, y, z;
+    float mass;                                /* if it is among the sources */
     unsigned width;                            /* the number of bodies, rounded up to a power of two */
     unsigned slice, slices;                    /* among the lanes of the same body */
     float field[FIELD_SIZE], lost[FIELD_SIZE]; /* by rounding */

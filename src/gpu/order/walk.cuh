@@ -95,9 +95,9 @@ DEVICE_INLINE void deliver(const WalkTask &task, const Frame *frame, uint32_t bo
         load_quads<LOCAL_STRIDE>(frame->local, local);
         local_field(&workspace().sink, local, offset, field);
     }
-    const float mass = own_mass(task, body);
-    if (near.coincident != mass)
-        field[POTENTIAL] += (float)coincident_potential(near.coincident, mass, workspace().sink.softening);
+    if (near.coincident != near.mass)
+        field[POTENTIAL] +=
+            (float)coincident_potential(near.coincident, near.mass, workspace().sink.softening);
     const float4 old = task.foreign ? task.bodies.field[body] : float4{};
     task.bodies.field[body] = float4{old.x + (near.field[0] + field[0]), old.y + (near.field[1] + field[1]),
                                      old.z + (near.field[2] + field[2]), old.w + (near.field[3] + field[3])};
@@ -114,13 +114,13 @@ DEVICE_INLINE bool finish_leaf(const WalkTask &task, const Frame *frame, size_t 
         float offset[3];
         const uint32_t body = lists.body[rank_among(lanes)] = task.sinks[first + lane()];
         body_offset(task, body, sink.centre, offset);
-        lists.offset[rank_among(lanes)] = float4{offset[0], offset[1], offset[2], 0};
+        lists.offset[rank_among(lanes)] = float4{offset[0], offset[1], offset[2], own_mass(task, body)};
     }
     __syncwarp();
     const unsigned width_bits = WARP - __clz(((int)bodies - 1) | (LEAST_WIDTH - 1)), width = 1U << width_bits;
     const unsigned slot = min(lane() & (width - 1), bodies - 1);
     const float4 at = lists.offset[slot];
-    Receiver near = {at.x, at.y, at.z, width, lane() >> width_bits, (unsigned)WARP >> width_bits,
+    Receiver near = {at.x, at.y, at.z, at.w, width, lane() >> width_bits, (unsigned)WARP >> width_bits,
                      {},   {},   0,    0};
     const bool divisible = bodies > 1 && sink.radius > 0;
     float cost = frame->cost;
@@ -129,11 +129,10 @@ DEVICE_INLINE bool finish_leaf(const WalkTask &task, const Frame *frame, size_t 
     for (float &component : near.field)
         component = warp_sum(component, width);
     near.coincident = warp_sum(near.coincident, width);
-    const uint32_t body = lists.body[slot];
-    if (divisible && sink.softening < sink.blur && lanes_where(near.coincident > own_mass(task, body)))
+    if (divisible && sink.softening < sink.blur && lanes_where(near.coincident > near.mass))
         return false; /* they may coincide only by rounding */
     if (lane() < bodies)
-        deliver(task, frame, body, near, cost);
+        deliver(task, frame, lists.body[slot], near, cost);
     return true;
 }
 

@@ -67,7 +67,7 @@ struct alignas(16) NearLeaf {
 };
 
 struct NearLists {
-    float4 offset[WARP]; /* of the sink's bodies */
+    float4 offset[WARP]; /* of the sink's bodies, with Receiver.mass */
     uint32_t body[WARP];
     NearLeaf waiting[2 * WARP];
     uint2 leaves[WARP]; /* of one softening */

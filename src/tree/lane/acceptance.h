@@ -119,11 +119,11 @@ ALWAYS_INLINE vmask accept_m2l(Acceptance rule, const Nodes *source, const Sink 
     return less((source->radius + sink->radius) * u, splat(rule.theta)) & less(error, splat(sink->far_limit));
 }
 
-/* Whether a body may take its own softened potential along with the rest of this node's, and subtract it
+/* Whether a body may take its own softened potential along with the rest of this mass's, and subtract it
  * afterwards, without rounding swamping what is left. */
-ALWAYS_INLINE vmask is_mild_within(const Nodes *source, vfloat limit)
+ALWAYS_INLINE vmask is_mild_within(vfloat mass, vfloat softening, vfloat limit)
 {
-    return less(0x1p-23F * source->mass, limit * source->softening * source->softening);
+    return less(0x1p-23F * mass, limit * softening * softening);
 }
 
 /* M2P: each of the sink's bodies takes the node's multipoles. r2 is to the nearest of them. */
@@ -136,7 +136,7 @@ ALWAYS_INLINE vmask accept_m2p(Acceptance rule, const Nodes *source, vfloat r2, 
     const vfloat clear = 1 - 0.7F * angle; /* near the source's edge the series converges slowly */
     const vmask outside = less(1.001F * source->radius * source->radius, r2);
     return less(angle, splat(rule.theta)) & less_equal(error, M2P_ALLOWANCE * limit * clear * clear) &
-           (outside | is_mild_within(source, limit));
+           (outside | is_mild_within(source->mass, source->softening, limit));
 }
 
 /* For a node within the blur of offsets through a sink of this radius: whether they misplace it too much for

@@ -25,7 +25,8 @@ ALWAYS_INLINE vmask has_plain_pairs(Kernel kernel, const Nodes *source, vfloat n
     const vmask apart = less(reach * reach, nearest2);
     if (kernel == KERNEL_SPLINE)
         return apart;
-    return apart | (less(blur, softening) & is_mild_within(source, splat(sink->limit)));
+    return apart |
+           (less(blur, softening) & is_mild_within(source->mass, source->softening, splat(sink->limit)));
 }
 
 typedef struct {
