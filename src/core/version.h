@@ -1,3 +1,3 @@
 #pragma once
 
-#define ORBIS_VERSION "0.3.0"
+#define ORBIS_VERSION "0.4.0"
