@@ -14,6 +14,10 @@
 /* Up to this many bodies the direct sum is the fastest way to keep the promise. */
 enum { FEW_BODIES = 512 };
 
+/* Among fewer bodies, if evenly spaced, a slight change of the limits can alter most errors at once. So the
+ * first check must not see limits that come from the first, rough walk. */
+enum { FICKLE_BODIES = 32768 };
+
 enum { SETTLING_ROUNDS = 4 };
 #define SETTLED 1.03
 
@@ -259,6 +263,8 @@ static bool first_walks(Gravity *gravity, GravityRequest request, Error *error)
         if (!walk(gravity, request, error))
             return false;
         promise_set_tolerance(&gravity->tree.method, &gravity->settings);
+        if (gravity->body_count < FICKLE_BODIES && !walk(gravity, request, error))
+            return false;
     }
     for (int round = 0; round < SETTLING_ROUNDS; round++) {
         if (!walk(gravity, request, error))

@@ -39,6 +39,22 @@ START_TEST(keeps_the_promise_deep_within_the_spline)
 }
 END_TEST
 
+static TestBody slanted_line(size_t i, size_t n)
+{
+    const double along = (double)i / (double)(n - 1);
+    return (TestBody){{1.36366 * along, 5.43876 * along, 4.87277 * along}, 1.0 / n, 1};
+}
+
+START_TEST(keeps_the_promise_after_the_first_check)
+{
+    const Shape shape = {"slanted line", 1658, {0, 0.030762}, slanted_line};
+    Trial *trial = trial_start(&shape, (GravitySettings){.kernel = KERNEL_PLUMMER});
+    compute(trial, (GravityRequest){0});
+    assert_promise(trial, 0);
+    trial_end(trial);
+}
+END_TEST
+
 START_TEST(keeps_the_promise_with_narrower_vectors)
 {
     for (Vectors vectors = VECTORS_AVX2; vectors <= VECTORS_PORTABLE; vectors++)
@@ -140,6 +156,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, keeps_the_promise_for_every_shape, 0, shape_count);
+    tcase_add_test(tests, keeps_the_promise_after_the_first_check);
     tcase_add_loop_test(tests, keeps_the_promise_deep_within_the_spline, 0, 2);
     tcase_add_loop_test(tests, keeps_the_promise_at_every_accuracy, 0, comm_size() < 8 ? shape_count : 3);
     tcase_add_loop_test(tests, keeps_the_promise_with_narrower_vectors, 0,
