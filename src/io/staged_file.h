@@ -24,8 +24,9 @@ bool staged_begin(StagedFile *file, const char *path, uint64_t bytes, Error *err
  */
 bool staged_begin_tagged(StagedFile *file, const char *path, uint64_t bytes, Error *error);
 
-/* What either adds to the name, as a pattern for fnmatch. */
-#define STAGED_ENDING "?(.[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]).partial"
+/* What either adds to the name, as a pattern for fnmatch. Open MPI tries locks on a file beside it. */
+#define STAGED_ENDING \
+    "?(.[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]).partial?(.locktest.+([0-9]))"
 
 /* Does nothing once there is an error, so that a writer need only ask at the end. */
 void staged_write(StagedFile *file, uint64_t offset, const void *data, size_t bytes, Error *error);

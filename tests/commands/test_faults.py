@@ -41,6 +41,7 @@ def test_what_a_killed_writer_left_is_no_obstacle(orbis):
     name, libc = f"held{os.getpid()}.hdf5", ctypes.CDLL(None)
     semaphore = f"OMPIO_{name}.partial".encode()
     (orbis.folder / f"{name}.0123abcd.partial").write_text("half a file")
+    (orbis.folder / f"{name}.0123abcd.partial.locktest.0").touch()
     (orbis.folder / f"{name}.mine.partial").write_text("the user's")
     libc.sem_open(semaphore, os.O_CREAT, 0o644, 0)
     try:
