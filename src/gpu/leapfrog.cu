@@ -83,8 +83,8 @@ static __global__ void __launch_bounds__(BLOCK_THREADS) choose_levels_kernel(Cho
         whole_acceleration(task.active, i, a);
         const int type = bodies.type[i];
         const double rate2 = body_rate2(&task.rule, PhaseSpace{bodies.position, bodies.velocity}, i, type, a);
-        const int level = body_next_level(&task.rule, &bodies.trend[i], rate2, task.rule.per_acceleration[type],
-                                          bodies.level[i], a);
+        const int level = body_next_level(&task.rule, &bodies.trend[i], rate2,
+                                          task.rule.per_acceleration[type], bodies.level[i], a);
         bodies.level[i] = (uint8_t)level;
         atomicAdd(&population[level], 1U);
         fastest = fmax(fastest, rate2);
