@@ -5,6 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
+from conftest import REPOSITORY
 from cosmology_tools import (
     COMOVING,
     LAMBDA,
@@ -317,6 +318,15 @@ def test_other_ways_to_fill_a_box_pass(orbis, shape):
     write_hdf5(orbis.folder / "in", bodies_at(positions, BOX), header_of(0.5, BOX))
     orbis(*start_only())
     np.testing.assert_allclose(by_id(orbis.folder / "output/snapshot_0000.hdf5")["pos"], positions % BOX)
+
+
+def test_a_generated_lattice_may_reach_far_beyond_the_walls(orbis):
+    """With this seed it spans 1.2 boxes, as positions in another unit might."""
+    words = ["box.size=128", "ic.lattice=32", "ic.seed=5", "cosmology.sigma8=0.8", "time.max_steps=1"]
+    orbis("run", REPOSITORY / "bench/box_study.ini", *words, "output.snapshots=yes")
+    with h5py.File(orbis.folder / "output/snapshot_0000.hdf5") as file:
+        positions = file["PartType1/Coordinates"][:]
+    assert len(positions) == 32**3 and positions.min() >= 0 and positions.max() < 128
 
 
 def test_a_mass_that_tells_no_units_is_refused_with_both_densities(orbis):
