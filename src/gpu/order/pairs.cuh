@@ -28,8 +28,8 @@ DEVICE_INLINE void add_pull(float *field, float x, float y, float z, float force
     field[POTENTIAL] += potential;
 }
 
-/* Newton's law, or Plummer's, less the long range by the polynomials of this
- * tier. Returns those that are left out as special; their long range is smooth, and is subtracted here. */
+/* Newton's law, or Plummer's, less the long range by the polynomials of this tier. Returns the points that
+ * are left out as special; their long range is smooth, and is subtracted here. */
 template <int tier>
 DEVICE_INLINE PointSets add_plain_pairs(const RangeSplit *split, const float4 *points, unsigned count,
                                         float core2, float special2, Receiver *to)
