@@ -10,8 +10,8 @@
 namespace
 {
 
-/* Warps on each multiprocessor. They share 65536 registers, and M2L needs one for each of its sums. */
-enum { RESIDENT_WARPS = ORDER <= 4 && !SHORT_RANGE ? 16 : ORDER <= 5 ? 12 : 8 };
+/* Warps on each multiprocessor. They share 65536 registers; these are the most that spill none. */
+enum { RESIDENT_WARPS = ORDER == 4 && !SHORT_RANGE ? 16 : ORDER <= 5 ? 12 : 8 };
 
 /* A sphere about the middle of the bodies' box or, for a large sink, their mean. It is left in
  * the workspace. */
