@@ -2,21 +2,6 @@
 #include "gpu/orders.cuh"
 #include "gpu/warp.cuh"
 
-/* Positive integers in the order of the doubles, and back. */
-__device__ static unsigned long long ordered_bits(double x)
-{
-    const unsigned long long bits = (unsigned long long)__double_as_longlong(x);
-    return bits >> 63 ? ~bits : bits | 1ULL << 63;
-}
-
-static double from_ordered_bits(unsigned long long bits)
-{
-    double x;
-    bits = bits >> 63 ? bits ^ 1ULL << 63 : ~bits;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
-
 struct Extent {
     unsigned long long highest[6];
 };

@@ -46,7 +46,6 @@ static size_t lay_out(Replica *replica, char *start)
     return layout.bytes;
 }
 
-/* Blocks are single warps, which fit in the places that the walk leaves free. */
 struct Copying {
     Forest forest;
     const Coarse *force_scale;
@@ -63,6 +62,7 @@ static Copying copying_of(const Replica *replica)
 
 enum { SINKS_A_BLOCK = 32 * WARP };
 
+/* Here and below, blocks are single warps, which fit in the places that the walk leaves free. */
 static __global__ void __launch_bounds__(WARP) copy_sinks_kernel(Copying task)
 {
     const size_t first = (size_t)blockIdx.x * SINKS_A_BLOCK,

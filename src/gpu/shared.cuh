@@ -20,6 +20,7 @@ extern "C" {
 /* Every inline function from here on is compiled for the device too. */
 #define restrict __restrict__
 #define inline __host__ __device__ inline
+#include "core/bits.h"
 #include "core/box.h"
 #include "core/random.h"
 #include "core/spans.h"

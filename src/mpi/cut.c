@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/bits.h"
 #include "core/memory.h"
 #include "mpi/comm.h"
 
@@ -173,22 +174,8 @@ static void choose_axis(Search *search, int former)
     }
 }
 
-/* Integers in the order of the doubles: bins of them suit a tight clump and an escaper alike. */
-static uint64_t key_of(double x)
-{
-    uint64_t bits;
-    x += 0.0;
-    memcpy(&bits, &x, sizeof bits);
-    return bits >> 63 ? ~bits : bits | 1ULL << 63;
-}
-
-static double value_of(uint64_t key)
-{
-    const uint64_t bits = key >> 63 ? key << 1 >> 1 : ~key;
-    double x;
-    memcpy(&x, &bits, sizeof x);
-    return x;
-}
+/* Bins of these suit a tight clump and an escaper alike. The sum makes both zeros the same. */
+static uint64_t key_of(double x) { return ordered_bits(x + 0.0); }
 
 /* The bin in which the cut lies. Takes the weight of the bins below it from `wanted_below`. */
 static int bin_of_cut(const double *bins, double *wanted_below)
@@ -248,7 +235,7 @@ static void find_position(Search *search)
         const int bin = bin_of_cut(bins, &wanted_below);
         in_doubt = bins[bin];
         prefix |= (uint64_t)bin << shift;
-        cut->position = value_of(prefix);
+        cut->position = from_ordered_bits(prefix);
         cut->tie_share = shift == 0 ? wanted_below / in_doubt : 0;
         if (bins[BINS] == 1 && shift < 64 - BIN_BITS)
             break;
